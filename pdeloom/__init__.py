@@ -1,0 +1,1 @@
+"""Solve PDEs with neural networks, and know how right the answer is."""
