@@ -1,0 +1,100 @@
+"""The driver that all reference solvers share: refine, measure the change, and know when to stop."""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from pdeloom.errors import UnsupportedError
+from pdeloom.metrics import worst_relative_l2
+from pdeloom.references.approximation import Approximation, Fields
+
+ROUNDING = 1e-14
+"""No error estimate is smaller than this."""
+
+# A change that falls faster than this from one level to the next is taken for an accident.
+FASTEST_RATE = 1 / 256
+SLOWEST_RATE = 0.9
+
+
+def refine(
+    levels: Iterator[Approximation], probes: Sequence[np.ndarray], tol: float, time_limit: float
+) -> Approximation:
+    """The finest level worth computing, with its error set: the worst over the sets of `probes`.
+
+    A level that is not finite, as when a coarse time step blows up, is passed over. The time
+    limit is looked at between levels, and yields to the two that an estimate needs.
+    """
+    clock = _Clock(time_limit)
+    best: Approximation | None = None
+    previous: list[Fields] | None = None
+    changes: list[float] = []
+    for level in levels:
+        with np.errstate(all="ignore"):
+            values = [level.evaluate(points) for points in probes]
+            usable = all(np.isfinite(np.linalg.norm(v)) for each in values for v in each.values())
+        if usable:
+            if previous is not None:
+                changes.append(max(map(_change, previous, values)))
+            previous = values
+            error = level.error
+            if error is None and changes:
+                error = estimate_error(changes)
+            if error is not None:
+                best = replace(level, error=max(error, ROUNDING))
+                trusted = level.error is not None or len(changes) >= 2
+                if (trusted and error <= max(tol, ROUNDING)) or _has_stalled(changes):
+                    break
+        if not clock.allows_another() and (best is not None or not usable):
+            break
+    if best is None:
+        raise UnsupportedError(
+            "it found no finite solution whose error it could estimate: "
+            "the solution may blow up, or need a longer time limit"
+        )
+    return best
+
+
+def estimate_error(changes: Sequence[float]) -> float:
+    """The error of the last level, from the changes between successive levels.
+
+    Changes that shrink by a factor r leave r/(1 − r) times the last one still to come. The
+    estimate is 1.5 times that, and at least a third of the last change, which keeps the true
+    error within 3 times the estimate even if the convergence then slows to halving.
+    """
+    last = changes[-1]
+    if len(changes) == 1:
+        return 1.5 * last
+    before = changes[-2]
+    if max(last, before) <= 10 * ROUNDING:
+        return last  # Rounding noise has no rate.
+    rate = last / max(before, last / SLOWEST_RATE)
+    return max(last, before * FASTEST_RATE) * max(1 / 3, 1.5 * rate / (1 - rate))
+
+
+def _change(coarse: Fields, fine: Fields) -> float:
+    if any(np.any(values) for values in fine.values()):
+        return worst_relative_l2(coarse, fine)
+    return float(any(np.any(values) for values in coarse.values()))
+
+
+def _has_stalled(changes: Sequence[float]) -> bool:
+    """Whether the changes, after falling to where rounding may matter, have ceased to fall."""
+    return len(changes) >= 3 and changes[-3] < 1e-9 and changes[-1] > changes[-3] / 2
+
+
+class _Clock:
+    """Predicts the time of the next level from the growth between the last two."""
+
+    def __init__(self, limit: float) -> None:
+        self._mark = time.monotonic()
+        self._deadline = self._mark + limit
+        self._last = 0.0
+
+    def allows_another(self) -> bool:
+        now = time.monotonic()
+        spent = now - self._mark
+        growth = min(max(spent / self._last, 2), 16) if self._last else 2
+        self._mark, self._last = now, spent
+        return now + growth * spent <= self._deadline
