@@ -1,4 +1,4 @@
-"""The driver that all reference solvers share: refine, measure the change, and know when to stop."""
+"""The driver that all reference solvers share: refine, measure the change, stop in time."""
 
 import time
 from collections.abc import Iterator, Sequence
