@@ -1,0 +1,55 @@
+"""Matching the names we want to the names in a file."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+UNIT = r"\((?:[^()]|\([^()]*\))*\)|\[[^\[\]]*\]"
+
+
+def without_unit(heading: str) -> str:
+    """`x (m)` and `x[m]` are `x`; `u (m/s) @ t=1` is `u @ t=1`."""
+    return re.sub(rf"(?<=\S)\s*(?:{UNIT})(?=\s*@|$)", "", heading)
+
+
+def match_names(wanted: Iterable[str], available: Iterable[str]) -> dict[str, str]:
+    """Pair names exactly, then in any letter case where only one pairing is possible.
+
+    Exact pairs go first so that a column `T` is not taken for the time `t` as well.
+    """
+    wanted, available = list(wanted), list(available)
+    unclaimed = [name for name in available if name not in wanted]
+    unmatched = [name.lower() for name in wanted if name not in available]
+    pairs = {}
+    for name in wanted:
+        similar = [other for other in unclaimed if other.lower() == name.lower()]
+        if name in available:
+            pairs[name] = name
+        elif len(similar) == 1 and unmatched.count(name.lower()) == 1:
+            pairs[name] = similar[0]
+    return pairs
+
+
+def split_complex(arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Replace each complex array `h` by the real arrays `h.re` and `h.im`."""
+    parts = {}
+    for name, values in arrays.items():
+        if np.iscomplexobj(values):
+            parts |= {f"{name}.re": values.real, f"{name}.im": values.imag}
+        else:
+            parts[name] = values
+    return parts
+
+
+def join_complex(arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """The inverse of `split_complex`."""
+    joined = {}
+    for name, values in arrays.items():
+        stem, _, part = name.rpartition(".")
+        if part not in ("re", "im") or not {f"{stem}.re", f"{stem}.im"} <= arrays.keys():
+            joined[name] = values
+        elif part == "re":
+            joined[stem] = values.astype(complex)
+            joined[stem].imag = arrays[f"{stem}.im"]
+    return joined
