@@ -27,10 +27,17 @@ class Layout:
     width: int
     numeric_share: float
 
+    @property
+    def plausibility(self) -> tuple[float, ...]:
+        # Blank headings betray tabs that only align the columns.
+        is_named = bool(self.headings and all(self.headings))
+        share = self.numeric_share
+        return (share == 1, bool(self.headings), share, self.width > 1, is_named, self.width)
+
 
 def rows_of(lines: list[str], start: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     """(line index, cells) for each row from `start` on that is neither empty nor a comment."""
-    kept = [index for index in range(start, len(lines)) if not _is_comment(lines[index])]
+    kept = [index for index in range(start, len(lines)) if not is_comment(lines[index])]
     reader = csv.reader(
         (_prepared(lines[index], delimiter) for index in kept),
         delimiter=delimiter,
@@ -44,16 +51,12 @@ def rows_of(lines: list[str], start: int, delimiter: str) -> Iterator[tuple[int,
 
 def find_layout(lines: list[str], source: str) -> Layout:
     """Try each delimiter on the first rows and keep the one that makes the most sense of them."""
-    content = (
-        i for i, line in enumerate(lines) if line.strip(' \t\n,;"') and not _is_comment(line)
-    )
+    content = (i for i, line in enumerate(lines) if line.strip(' \t\n,;"') and not is_comment(line))
     head = lines[: max(islice(content, _SAMPLE_ROWS), default=-1) + 1]
     layouts = [layout for mark in _DELIMITERS if (layout := _layout_with(mark, head))]
     if not layouts:
         raise InputError(f"{source} holds no rows of numbers.")
-    return max(
-        layouts, key=lambda x: (x.numeric_share == 1, bool(x.headings), x.numeric_share, x.width)
-    )
+    return max(layouts, key=lambda layout: layout.plausibility)
 
 
 def _layout_with(delimiter: str, lines: list[str]) -> Layout | None:
@@ -67,29 +70,29 @@ def _layout_with(delimiter: str, lines: list[str]) -> Layout | None:
     first = next(i for i, kind in kinds.items() if kind == typical)
     words = [i for i, kind in kinds.items() if i < first and not any(kind)]
     start = words[-1] + 1 if words else 0
-    width = max(len(kind) for i, kind in kinds.items() if i >= start and kind == typical)
+    width = len(typical)
 
     titles = [i for i in words if not all(re.fullmatch(f"{UNIT}|", cell) for cell in rows[i])]
-    comments = [i for i in range(first) if _is_comment(lines[i])]
+    comments = [i for i in range(first) if is_comment(lines[i])]
     for index in titles[-1:] + comments[-1:]:
         if headings := _headings(lines[index], delimiter, width):
             width = len(headings)
             break
     else:
         headings = None
-    return Layout(delimiter, headings, start, width, sum(typical) / len(typical))
+    return Layout(delimiter, headings, start, width, sum(typical) / sum(map(bool, rows[first])))
 
 
 def _headings(line: str, delimiter: str, width: int) -> list[str] | None:
     """The line as the names of `width` columns, if it can be that."""
-    is_comment = _is_comment(line)
-    line = line.lstrip("#%/ ") if is_comment else line
+    commented = is_comment(line)
+    line = line.lstrip("#%/ ") if commented else line
     if delimiter != SPACES:
         cells = [cell.strip() for cell in _trimmed(_split(line, delimiter))]
         # Rows may leave out a last column of remarks.
-        if len(cells) == width or (len(cells) > width and not is_comment):
+        if len(cells) == width or (len(cells) > width and not commented):
             return cells
-    if delimiter == SPACES or is_comment:
+    if delimiter == SPACES or commented:
         line = line.strip()
         for cells in (re.split(r"\s{2,}|\t", line), _HEADING.findall(line), line.split(",")):
             if len(cells) == width and not any(map(is_number, cells)):
@@ -105,7 +108,7 @@ def _prepared(line: str, delimiter: str) -> str:
     return line.strip().replace("\t", " ") if delimiter == SPACES else line
 
 
-def _is_comment(line: str) -> bool:
+def is_comment(line: str) -> bool:
     # A spreadsheet's error values, such as #N/A, are cells.
     line = line.lstrip()
     return line.startswith(_COMMENT_MARKS) and not re.match(r"#(N/A|[A-Z/0]+[!?])", line)

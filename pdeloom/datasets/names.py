@@ -1,9 +1,11 @@
 """Matching the names we want to the names in a file."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 import numpy as np
+
+from pdeloom.errors import InputError
 
 UNIT = r"\((?:[^()]|\([^()]*\))*\)|\[[^\[\]]*\]"
 
@@ -31,6 +33,12 @@ def match_names(wanted: Iterable[str], available: Iterable[str]) -> dict[str, st
     return pairs
 
 
+def find_name(name: str, available: Collection[str]) -> str | None:
+    """The one name that matches, as typed or else without its unit."""
+    bare = without_unit(name)
+    return match_names([name], available).get(name) or match_names([bare], available).get(bare)
+
+
 def split_complex(arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
     """Replace each complex array `h` by the real arrays `h.re` and `h.im`."""
     parts = {}
@@ -49,6 +57,8 @@ def join_complex(arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
         stem, _, part = name.rpartition(".")
         if part not in ("re", "im") or not {f"{stem}.re", f"{stem}.im"} <= arrays.keys():
             joined[name] = values
+        elif values.shape != arrays[f"{stem}.im"].shape:
+            raise InputError(f"'{stem}.re' and '{stem}.im' differ in shape.")
         elif part == "re":
             joined[stem] = values.astype(complex)
             joined[stem].imag = arrays[f"{stem}.im"]

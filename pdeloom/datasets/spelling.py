@@ -33,10 +33,11 @@ def proven_marks(cells: Iterable[str]) -> set[str]:
     return {marks for marks in map(possible_marks, cells) if len(marks) == 1}
 
 
-def respell(cell: str, mark: str | None) -> str | None:
-    """The cell as Python spells numbers, or None if it is no number under this decimal mark.
+def respell(cell: str, file_mark: str | None) -> str | None:
+    """The cell as Python spells numbers, or None if it is no number or could be two.
 
-    A `mark` of None means that the file does not settle it, so `1,234` has no reading.
+    `1,234` is a decimal where the file's other cells prove the decimal comma. It is never taken
+    for a thousand, since one slip of the hand would then change a value by that factor.
     """
     plain = cell.translate(_TYPOGRAPHY).lower()
     if plain in _MISSING:
@@ -44,10 +45,12 @@ def respell(cell: str, mark: str | None) -> str | None:
     if _SPECIAL.fullmatch(plain):
         return re.sub(r"i(?=\)?$)", "j", plain)
     marks = possible_marks(plain)
-    if mark is None and len(marks) == 2 and ("," in plain or "." in plain):
-        return None
-    mark = mark or marks[:1]
-    if not mark or mark not in marks:
-        return None
-    group = "," if mark == "." else "."
-    return plain.replace(group, "").replace(" ", "").replace(mark, ".").replace("d", "e")
+    if len(marks) == 2 and ("," in plain or "." in plain):
+        marks = file_mark if file_mark and file_mark in plain else ""
+    return reading(plain, marks[0]) if marks else None
+
+
+def reading(cell: str, mark: str) -> str:
+    """The cell as Python spells numbers, given its decimal mark."""
+    plain = cell.translate(_TYPOGRAPHY).replace("," if mark == "." else ".", "")
+    return plain.replace(" ", "").replace(mark, ".").replace("d", "e")

@@ -9,9 +9,9 @@ from itertools import chain
 
 import numpy as np
 
-from pdeloom.datasets.layout import SPACES, find_layout, rows_of
-from pdeloom.datasets.names import match_names, without_unit
-from pdeloom.datasets.spelling import is_number, possible_marks, proven_marks, respell
+from pdeloom.datasets.layout import SPACES, find_layout, is_comment, rows_of
+from pdeloom.datasets.names import find_name, without_unit
+from pdeloom.datasets.spelling import is_number, proven_marks, reading, respell
 from pdeloom.errors import InputError, suggest
 
 
@@ -44,8 +44,8 @@ class Table:
         """A column of numbers that may be complex, infinite or missing."""
         name = self._find(name)
         if self.columns[name].dtype == object:
-            readable = [respell(cell, self._mark) is not None for cell in self.columns[name]]
-            raise self._bad_cell(name, readable.index(False))
+            cells = enumerate(self.columns[name])
+            raise self._bad_cell(name, next(k for k, c in cells if not respell(c, self._mark)))
         return self.columns[name]
 
     def cells(self) -> dict[str, list[str]]:
@@ -61,10 +61,8 @@ class Table:
         return dict(zip(_distinct(self._headings, self._headings), copies, strict=True))
 
     def _find(self, name: str) -> str:
-        if found := match_names([name], self.columns) or match_names(
-            [without_unit(name)], self.columns
-        ):
-            return next(iter(found.values()))
+        if found := find_name(name, self.columns):
+            return found
         if not self.has_header:
             raise InputError(
                 f"{self.source} has no column '{name}': no line above its rows names "
@@ -74,21 +72,28 @@ class Table:
 
     def _plain_columns(self) -> list[np.ndarray] | None:
         """The common case, nothing but numbers, at the speed of NumPy's C reader."""
-        delimiter = self._layout.delimiter
-        lines = self._lines[self._layout.start :]
-        if self._sampled_marks == {","} and delimiter != ",":
-            if any("." in line for line in lines):
-                return None
-            lines = [line.replace(",", ".") for line in lines]
-        elif not self._point_is_decimal:
-            return None
-        lines = [line for line in lines if line[0] not in "#%" or line[1:2].isupper()]
+        if self._point_is_decimal:
+            return self._load(self._body, float)
+        has_decimal_commas = self._sampled_marks == {","} and self._layout.delimiter != ","
+        if has_decimal_commas and not self._body_holds("."):
+            return self._load([line.replace(",", ".") for line in self._body], float)
+        return None
+
+    def _load(self, lines: list[str], dtype: type) -> list[np.ndarray] | None:
+        separator = None if self._layout.delimiter == SPACES else self._layout.delimiter
         with suppress(ValueError):
-            separator = None if delimiter == SPACES else delimiter
-            rows = np.loadtxt(lines, delimiter=separator, comments=None, quotechar='"', ndmin=2)
+            rows = np.loadtxt(lines, dtype, None, separator, quotechar='"', ndmin=2)
             if rows.shape[1] == self._layout.width:
                 return list(np.ascontiguousarray(rows.T))
         return None
+
+    @cached_property
+    def _body(self) -> list[str]:
+        lines = self._lines[self._layout.start :]
+        return [line for line in lines if line[0].isdigit() or not is_comment(line)]
+
+    def _body_holds(self, character: str) -> bool:
+        return character in "".join(self._body)
 
     @cached_property
     def _sampled_marks(self) -> set[str]:
@@ -102,13 +107,12 @@ class Table:
         delimiter = self._layout.delimiter
         if self._sampled_marks:
             return self._sampled_marks == {"."}
-        body = self._lines[self._layout.start :]
-        return delimiter == "," or (delimiter != ";" and not any("," in line for line in body))
+        return delimiter == "," or (delimiter != ";" and not self._body_holds(","))
 
     @cached_property
     def _mark(self) -> str | None:
         """The decimal mark, or None if the cells show both or neither."""
-        if self._sampled_marks == {"."}:
+        if self._point_is_decimal:
             return "."
         marks = proven_marks(chain.from_iterable(self._cell_columns))
         return marks.pop() if len(marks) == 1 else None
@@ -131,6 +135,10 @@ class Table:
 
     @cached_property
     def _cell_columns(self) -> list[list[str]]:
+        if not self._body_holds('"') and (loaded := self._load(self._body, object)):
+            columns = [[cell.strip() for cell in cells] for cells in loaded]
+            if any(map(all, columns)):  # or else some rows may be empty
+                return columns
         return [[cells[k] for _, cells in self._rows] for k in range(self._layout.width)]
 
     def _plain_numbers(self, cells: list[str]) -> np.ndarray | None:
@@ -156,17 +164,15 @@ class Table:
         cell = cells[list(self.columns).index(name)]
         if not cell:
             cause = "the cell is empty"
-        elif not possible_marks(cell):
-            cause = f"'{cell}' is not a {'finite real ' if is_number(cell) else ''}number"
         elif respell(cell, self._mark):
-            cause = f"'{cell}' is too large"
-        elif self._mark:
-            cause = f"'{cell}' does not use the decimal mark '{self._mark}' of the other cells"
-        else:
+            cause = f"'{cell}' is not a finite real number"
+        elif is_number(cell):
             cause = (
-                f"'{cell}' could be {respell(cell, '.')} or {respell(cell, ',')}. "
+                f"'{cell}' could be {reading(cell, '.')} or {reading(cell, ',')}. "
                 "Save the file with decimal points, commas between cells and no thousands marks"
             )
+        else:
+            cause = f"'{cell}' is not a number"
         return InputError(f"{self.source}, line {index + 1}, column '{name}': {cause}.")
 
 
