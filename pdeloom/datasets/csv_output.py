@@ -9,11 +9,11 @@ import numpy as np
 from pdeloom.datasets.dataset import Dataset
 from pdeloom.datasets.files import atomic_path
 from pdeloom.datasets.names import split_complex
-from pdeloom.datasets.spelling import is_number
+from pdeloom.datasets.spelling import UNSIGNED, is_number
 
 _ROWS_AT_ONCE = 2**16
 _NEEDS_QUOTES = re.compile(r'[,;"\t\r\n]|^[#%/]')
-_ONLY_DIGITS = re.compile(r"(?:[+-]?+[\d.]++(?:[eE][+-]?\d++)?+\n)*+")
+_ONLY_DIGITS = re.compile(rf"(?:[+-]?{UNSIGNED}\n)*+")
 
 
 def write_table(path: str | Path, columns: Mapping[str, np.ndarray | Sequence[str]]) -> None:

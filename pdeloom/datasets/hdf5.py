@@ -36,13 +36,13 @@ def save_dataset(dataset: Dataset, path: str | Path) -> None:
 def load_dataset(path: str | Path) -> Dataset:
     """Read a file that `Dataset.save` or `sweep_writer` wrote."""
     with open_hdf5(path) as file:
-        if not is_dataset(file):
-            raise InputError(f"{path} is an HDF5 file, but not a pdeloom dataset.")
-        if (version := int(file.attrs["format_version"])) > FORMAT_VERSION:
+        if (version := int(file.attrs.get("format_version", 0))) > FORMAT_VERSION:
             raise InputError(
                 f"{path} has format version {version}, and this pdeloom reads up to "
                 f"{FORMAT_VERSION}. Upgrade pdeloom."
             )
+        if not {"format_version", "axes", "fields"} <= file.attrs.keys():
+            raise InputError(f"{path} is an HDF5 file, but not a pdeloom dataset.")
         axes = {name: file[name][...] for name in _names(file, "axes")}
         fields = join_complex({name: file[name][...] for name in _names(file, "fields")})
         is_grid = _NODE in axes | fields or _NODE not in file
@@ -59,10 +59,6 @@ def load_dataset(path: str | Path) -> Dataset:
             error_estimate=None if np.isnan(estimate) else estimate,
             files=dict(file[_FILES].attrs) if _FILES in file else {},
         )
-
-
-def is_dataset(file: h5py.File) -> bool:
-    return {"format_version", "axes", "fields"} <= file.attrs.keys()
 
 
 @contextmanager

@@ -15,8 +15,13 @@ SPACES = " "
 _DELIMITERS = (",", "\t", ";", "|", SPACES)
 _COMMENT_MARKS = ("#", "%", "//")
 _SAMPLE_ROWS = 60
+_BLANK = re.compile(r'[\s,;|"]*')
 # Between spaces, a heading still owns its unit and COMSOL's "@ t=0.1, Re=100".
 _HEADING = re.compile(rf'"[^"]*"|\S+(?: (?:{UNIT}))?(?: @ (?:\d+: )?(?:\S+[,;] )*\S+)?')
+# A cell of a row of units beneath the names.
+_UNIT_CELL = re.compile(
+    rf"{UNIT}|[-–%]?|.*[/^°²³].*|[nuµμmckMG]?(m|s|g|K|C|A|V|W|J|N|Pa|Hz|mol|bar|min|h|rad|deg)"
+)
 
 
 @dataclass(frozen=True)
@@ -37,21 +42,26 @@ class Layout:
 
 def rows_of(lines: list[str], start: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     """(line index, cells) for each row from `start` on that is neither empty nor a comment."""
-    kept = [index for index in range(start, len(lines)) if not is_comment(lines[index])]
+    kept = [index for index in range(start, len(lines)) if not _is_comment(lines[index])]
     reader = csv.reader(
         (_prepared(lines[index], delimiter) for index in kept),
         delimiter=delimiter,
         skipinitialspace=True,
     )
     for row in reader:
+        index = kept[reader.line_num - 1]
         cells = [cell.strip() for cell in row]
-        if any(cells):
-            yield kept[reader.line_num - 1], cells
+        if not _BLANK.fullmatch("".join(cells)):
+            yield index, cells
+
+
+def has_cells(line: str) -> bool:
+    return not (_BLANK.fullmatch(line) or _is_comment(line))
 
 
 def find_layout(lines: list[str], source: str) -> Layout:
     """Try each delimiter on the first rows and keep the one that makes the most sense of them."""
-    content = (i for i, line in enumerate(lines) if line.strip(' \t\n,;"') and not is_comment(line))
+    content = (index for index, line in enumerate(lines) if has_cells(line))
     head = lines[: max(islice(content, _SAMPLE_ROWS), default=-1) + 1]
     layouts = [layout for mark in _DELIMITERS if (layout := _layout_with(mark, head))]
     if not layouts:
@@ -72,20 +82,24 @@ def _layout_with(delimiter: str, lines: list[str]) -> Layout | None:
     start = words[-1] + 1 if words else 0
     width = len(typical)
 
-    titles = [i for i in words if not all(re.fullmatch(f"{UNIT}|", cell) for cell in rows[i])]
-    comments = [i for i in range(first) if is_comment(lines[i])]
-    for index in titles[-1:] + comments[-1:]:
+    if len(words) > 1 and all(map(_UNIT_CELL.fullmatch, rows[words[-1]])):
+        words.pop()
+    comments = [i for i in range(first) if _is_comment(lines[i])]
+    for index in words[-1:] + comments[-1:]:
         if headings := _headings(lines[index], delimiter, width):
             width = len(headings)
             break
     else:
         headings = None
+    # `1,2` is one decimal, not two cells, only under a single name.
+    if width == 1 and "," in rows[first][0] and (not headings or "," in headings[0]):
+        return None
     return Layout(delimiter, headings, start, width, sum(typical) / sum(map(bool, rows[first])))
 
 
 def _headings(line: str, delimiter: str, width: int) -> list[str] | None:
     """The line as the names of `width` columns, if it can be that."""
-    commented = is_comment(line)
+    commented = _is_comment(line)
     line = line.lstrip("#%/ ") if commented else line
     if delimiter != SPACES:
         cells = [cell.strip() for cell in _trimmed(_split(line, delimiter))]
@@ -108,7 +122,7 @@ def _prepared(line: str, delimiter: str) -> str:
     return line.strip().replace("\t", " ") if delimiter == SPACES else line
 
 
-def is_comment(line: str) -> bool:
+def _is_comment(line: str) -> bool:
     # A spreadsheet's error values, such as #N/A, are cells.
     line = line.lstrip()
     return line.startswith(_COMMENT_MARKS) and not re.match(r"#(N/A|[A-Z/0]+[!?])", line)

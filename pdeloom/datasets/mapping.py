@@ -76,6 +76,8 @@ def select(
                 f"--map {name}={mapping[name]}: the name on the left must be one of ours, the "
                 f"one on the right the file's. {suggest(name, [*axes, *fields])}"
             )
+        if name in fields and name in chosen.pins:
+            raise InputError(f"--map {name}={mapping[name]}: a field needs a name, not a value.")
         if name in parts and not {name[:-2] + "re", name[:-2] + "im"} <= mapping.keys():
             raise InputError(f"--map must give both {name[:-2]}re and {name[:-2]}im.")
     fields = [name for name in fields if f"{name}.re" not in mapping]
@@ -137,12 +139,8 @@ def _guess_fields(source: Source, chosen: Selection, axes: Sequence[str]) -> lis
     free = _unclaimed(source, chosen)
     taken = {*match_names(_unnamed([*axes, *chosen.pins], chosen), free).values(), *mapped}
     largest = max((values.size for values in source.arrays.values()), default=0)
-    others = [
-        name
-        for name in free
-        if name not in (*taken, *axes, *source.stated_axes)
-        and (name in source.faults or source.arrays[name].size == largest)
-    ]
+    unfit = [n for n, v in source.arrays.items() if v.size < largest or np.isnan(v).all()]
+    others = [name for name in free if name not in (*taken, *axes, *source.stated_axes, *unfit)]
     return list(dict.fromkeys(mapped + others))
 
 

@@ -41,7 +41,7 @@ def find_name(name: str, available: Collection[str]) -> str | None:
 
 def split_complex(arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
     """Replace each complex array `h` by the real arrays `h.re` and `h.im`."""
-    parts = {}
+    parts: dict[str, np.ndarray] = {}
     for name, values in arrays.items():
         if np.iscomplexobj(values):
             parts |= {f"{name}.re": values.real, f"{name}.im": values.imag}
@@ -55,11 +55,13 @@ def join_complex(arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
     joined = {}
     for name, values in arrays.items():
         stem, _, part = name.rpartition(".")
-        if part not in ("re", "im") or not {f"{stem}.re", f"{stem}.im"} <= arrays.keys():
+        real, imaginary = arrays.get(f"{stem}.re"), arrays.get(f"{stem}.im")
+        if part not in ("re", "im") or real is None or imaginary is None or stem in arrays:
             joined[name] = values
-        elif values.shape != arrays[f"{stem}.im"].shape:
-            raise InputError(f"'{stem}.re' and '{stem}.im' differ in shape.")
-        elif part == "re":
-            joined[stem] = values.astype(complex)
-            joined[stem].imag = arrays[f"{stem}.im"]
+        elif real.shape != imaginary.shape or np.iscomplexobj(values):
+            raise InputError(f"'{stem}.re' and '{stem}.im' must be real and of one shape.")
+        elif part == "im":
+            # `real + 1j * imaginary` would turn an infinite part into NaN.
+            joined[stem] = real.astype(complex)
+            joined[stem].imag = imaginary
     return joined

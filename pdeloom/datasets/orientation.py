@@ -12,20 +12,15 @@ from pdeloom.errors import InputError
 def flat_columns(source: Source, chosen: Selection) -> tuple[Arrays, Arrays]:
     """The chosen coordinates and fields as equally long columns."""
     coordinates = {
-        name: source.array(theirs)
+        name: source.coordinate(theirs)
         for name, theirs in chosen.names.items()
         if name not in chosen.fields
     }
-    for name, values in coordinates.items():
-        if (bad := ~np.isfinite(values) | (values.imag != 0)).any():
-            raise InputError(
-                f"{source.path}: value {bad.argmax() + 1} of the axis '{chosen.names[name]}' is "
-                f"{values.flat[bad.argmax()]}, not a finite real number."
-            )
-    coordinates = {name: values.real for name, values in coordinates.items()}
     oriented = {name: _oriented(source, chosen, name, coordinates) for name in chosen.fields}
     spread, first = oriented[chosen.fields[0]]
     for name, (_, values) in oriented.items():
+        if np.isnan(values).all():
+            raise InputError(f"{source.path}: '{chosen.names[name]}' is empty or NaN throughout.")
         if values.shape != first.shape:
             raise InputError(
                 f"{source.path}: '{chosen.names[name]}' and '{chosen.names[chosen.fields[0]]}' "

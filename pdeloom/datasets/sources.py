@@ -14,11 +14,11 @@ from pdeloom.datasets.dataset import Arrays, Dataset
 from pdeloom.datasets.files import read_text
 from pdeloom.datasets.hdf5 import load_dataset, open_hdf5
 from pdeloom.datasets.names import join_complex, split_complex
-from pdeloom.datasets.spelling import is_number
-from pdeloom.datasets.table import read_table
+from pdeloom.datasets.spelling import UNSIGNED, is_number
+from pdeloom.datasets.table import Table, read_table
 from pdeloom.errors import InputError
 
-_SETTING = re.compile(r"([^\W\d][\w.]*)\s*=\s*([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)")
+_SETTING = re.compile(rf"([^\W\d][\w.]*)\s*=\s*([+-]?{UNSIGNED})")
 
 
 @dataclass
@@ -33,6 +33,7 @@ class Source:
     faults: dict[str, InputError] = field(default_factory=dict)
     stated_axes: tuple[str, ...] = ()
     dataset: Dataset | None = None
+    table: Table | None = None
 
     def __post_init__(self) -> None:
         self.arrays = join_complex({name: v.squeeze() for name, v in self.arrays.items()})
@@ -51,6 +52,18 @@ class Source:
         if name in self.faults:
             raise self.faults[name]
         return (split_complex(self.arrays) | self.arrays)[name]
+
+    def coordinate(self, name: str) -> np.ndarray:
+        """An array that must be finite and real."""
+        if self.table and name in self.table.columns:
+            self.table.column(name)  # Only the table can name the line of a bad cell.
+        values = self.array(name)
+        if (bad := ~np.isfinite(values) | (values.imag != 0)).any():
+            raise InputError(
+                f"{self.path}: value {bad.argmax() + 1} of the axis '{name}' is "
+                f"{values.flat[bad.argmax()]}, not a finite real number."
+            )
+        return values.real
 
 
 def open_source(path: str | Path) -> Source:
@@ -144,9 +157,9 @@ def _read_columns(path: Path) -> Source:
             except InputError as error:
                 faults[name] = error
     if not any("@" in name and _SETTING.search(name) for name in table.columns):
-        return Source(path, columns, faults)
-    for error in faults.values():
-        raise error
+        return Source(path, columns, faults, table=table)
+    if faults:
+        raise next(iter(faults.values()))
     return _stack_settings(path, columns)
 
 

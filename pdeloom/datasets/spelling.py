@@ -13,8 +13,13 @@ _SPELLINGS = {
     )
     for mark, group in (".,", ",.")
 }
-_UNSIGNED = r"(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
-_SPECIAL = re.compile(rf"[+-]?(?:nan|inf|infinity)|\(?(?:[+-]?{_UNSIGNED})?[+-]?{_UNSIGNED}[ij]\)?")
+UNSIGNED = r"(?:\d++\.?\d*+|\.\d++)(?:[eE][+-]?\d++)?"
+_SPECIAL = re.compile(rf"[+-]?(?:nan|inf|infinity)|\(?(?:[+-]?{UNSIGNED})?[+-]?{UNSIGNED}[ij]\)?")
+_ORDINARY = {
+    None: re.compile(r"[+-]?\d+"),
+    ".": re.compile(rf"[+-]?{UNSIGNED}"),
+    ",": re.compile(rf"[+-]?{UNSIGNED}".replace(r"\.", ",")),
+}
 _MISSING = {"", "na", "n/a", "#n/a"}
 
 
@@ -48,6 +53,18 @@ def respell(cell: str, file_mark: str | None) -> str | None:
     if len(marks) == 2 and ("," in plain or "." in plain):
         marks = file_mark if file_mark and file_mark in plain else ""
     return reading(plain, marks[0]) if marks else None
+
+
+def respell_all(cells: list[str], file_mark: str | None) -> list[str] | None:
+    """`respell` for a column, quick on ordinary cells; None if any cell has no reading."""
+    is_ordinary = _ORDINARY[file_mark].fullmatch
+    spelled = []
+    for cell in cells:
+        number = cell.replace(",", ".") if is_ordinary(cell) else respell(cell, file_mark)
+        if number is None:
+            return None
+        spelled.append(number)
+    return spelled
 
 
 def reading(cell: str, mark: str) -> str:

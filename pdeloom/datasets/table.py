@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from contextlib import suppress
 from functools import cached_property
@@ -9,10 +10,12 @@ from itertools import chain
 
 import numpy as np
 
-from pdeloom.datasets.layout import SPACES, find_layout, is_comment, rows_of
+from pdeloom.datasets.layout import SPACES, find_layout, has_cells, rows_of
 from pdeloom.datasets.names import find_name, without_unit
-from pdeloom.datasets.spelling import is_number, proven_marks, reading, respell
+from pdeloom.datasets.spelling import is_number, proven_marks, reading, respell, respell_all
 from pdeloom.errors import InputError, suggest
+
+_TOTAL = re.compile(r'(?:^|[,;\t])"?(totals?|sum|mean|average):?"?[,;\t]', re.IGNORECASE)
 
 
 class Table:
@@ -28,6 +31,10 @@ class Table:
         self._layout = find_layout(self._lines, source)
         self.has_header = self._layout.headings is not None
         self._headings = self._layout.headings or [""] * self._layout.width
+        last = self._body[-1]
+        # A label that other rows carry too names a series, not a spreadsheet's summary.
+        if (total := _TOTAL.search(last)) and "".join(self._body).count(total[1]) == 1:
+            raise InputError(f"{source}: the last row, '{total[1]}', is not data. Remove it.")
         arrays = self._plain_columns() or [self._parse(cells) for cells in self._cell_columns]
         names = _distinct([without_unit(heading) for heading in self._headings], self._headings)
         self.columns: dict[str, np.ndarray] = dict(zip(names, arrays, strict=True))
@@ -55,8 +62,8 @@ class Table:
         """
         copies = []
         for cells, values in zip(self._cell_columns, self.columns.values(), strict=True):
-            if values.dtype != object and self._plain_numbers(cells) is None:
-                cells = [cell and (respell(cell, self._mark) or cell) for cell in cells]
+            if values.dtype != object and (spelled := respell_all(cells, self._mark)):
+                cells = [cell and number for cell, number in zip(cells, spelled, strict=True)]
             copies.append(cells)
         return dict(zip(_distinct(self._headings, self._headings), copies, strict=True))
 
@@ -82,7 +89,9 @@ class Table:
     def _load(self, lines: list[str], dtype: type) -> list[np.ndarray] | None:
         separator = None if self._layout.delimiter == SPACES else self._layout.delimiter
         with suppress(ValueError):
-            rows = np.loadtxt(lines, dtype, None, separator, quotechar='"', ndmin=2)
+            rows: np.ndarray = np.loadtxt(
+                lines, dtype, comments=None, delimiter=separator, quotechar='"', ndmin=2
+            )
             if rows.shape[1] == self._layout.width:
                 return list(np.ascontiguousarray(rows.T))
         return None
@@ -90,7 +99,7 @@ class Table:
     @cached_property
     def _body(self) -> list[str]:
         lines = self._lines[self._layout.start :]
-        return [line for line in lines if line[0].isdigit() or not is_comment(line)]
+        return [line for line in lines if line[0].isdigit() or has_cells(line)]
 
     def _body_holds(self, character: str) -> bool:
         return character in "".join(self._body)
@@ -114,8 +123,8 @@ class Table:
         """The decimal mark, or None if the cells show both or neither."""
         if self._point_is_decimal:
             return "."
-        marks = proven_marks(chain.from_iterable(self._cell_columns))
-        return marks.pop() if len(marks) == 1 else None
+        marks = self._sampled_marks or proven_marks(set().union(*self._cell_columns))
+        return next(iter(marks)) if len(marks) == 1 else None
 
     @cached_property
     def _rows(self) -> list[tuple[int, list[str]]]:
@@ -136,28 +145,13 @@ class Table:
     @cached_property
     def _cell_columns(self) -> list[list[str]]:
         if not self._body_holds('"') and (loaded := self._load(self._body, object)):
-            columns = [[cell.strip() for cell in cells] for cells in loaded]
-            if any(map(all, columns)):  # or else some rows may be empty
-                return columns
+            return [[cell.strip() for cell in cells] for cells in loaded]
         return [[cells[k] for _, cells in self._rows] for k in range(self._layout.width)]
 
-    def _plain_numbers(self, cells: list[str]) -> np.ndarray | None:
-        # Python would read the label 1_2 as twelve.
-        if self._point_is_decimal and "_" not in "".join(cells):
-            with suppress(ValueError):
-                return np.array(cells, dtype=float)
-        return None
-
     def _parse(self, cells: list[str]) -> np.ndarray:
-        if (plain := self._plain_numbers(cells)) is not None:
-            return plain
-        spelled = []
-        for cell in cells:
-            if (number := respell(cell, self._mark)) is None:
-                return np.array(cells, dtype=object)
-            spelled.append(complex(number))
-        values = np.array(spelled)
-        return values if values.imag.any() else values.real.copy()
+        if (spelled := respell_all(cells, self._mark)) is None:
+            return np.array(cells, dtype=object)
+        return np.array(spelled, dtype=complex if "j" in "".join(spelled) else float)
 
     def _bad_cell(self, name: str, row: int) -> InputError:
         index, cells = self._rows[row]
