@@ -1,0 +1,188 @@
+"""How a problem was understood, and what looks wrong with it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import sympy
+
+from pdeloom.problems.calculus import derivative, has_kink, substitute_fields
+from pdeloom.problems.conditions import Condition, place_of
+from pdeloom.problems.evaluation import evaluate
+from pdeloom.problems.expressions import Equation
+from pdeloom.problems.forms import solve_for
+from pdeloom.problems.places import listed
+from pdeloom.problems.posedness import findings
+from pdeloom.problems.problem import Problem
+from pdeloom.problems.symbols import partials, symbol
+
+_PROBES = 256
+_AGREEMENT = 1e-6  # relative to the size of the terms
+
+
+def describe(problem: Problem) -> dict[str, Any]:
+    """The problem as plain data that JSON can hold."""
+    readings = problem.readings
+    return {
+        "name": problem.name,
+        "fields": list(problem.fields),
+        "equations": _texts(problem.equations),
+        "axes": [
+            {"name": a.name, "low": a.low, "high": a.high, "kind": a.kind, "periodic": a.periodic}
+            for a in problem.axes
+        ],
+        "conditions": [
+            {
+                "key": condition.key,
+                "kind": condition.kind,
+                "where": _where(condition),
+                "equations": _texts(condition.equations),
+            }
+            for condition in problem.conditions
+        ],
+        "orders": {name: problem.order(name) for name in problem.axis_names},
+        "is_linear": problem.is_linear,
+        "is_complex": problem.is_complex,
+        "has_jumps": problem.has_jumps,
+        "exact": list(problem.exact),
+        "unknowns": dict(problem.unknowns),
+        "readings": len(next(iter(readings.values.values()))) if readings else 0,
+        "files": list(problem.files),
+    }
+
+
+def _texts(equations: tuple[Equation, ...]) -> list[str]:
+    return list(dict.fromkeys(equation.text for equation in equations))
+
+
+def _where(condition: Condition) -> list[str]:
+    if condition.parts:
+        return [part.name for part in condition.parts]
+    return [", ".join(f"{name} = {value:.12g}" for name, value in condition.fixed.items())]
+
+
+def free_constants(problem: Problem) -> list[str]:
+    """The fields that appear only differentiated, so that any constant can be added to them."""
+    held = set().union(*(partials(equation.residual) for equation in problem.all_equations))
+    fixed = {found.field for found in held if not found.axes}
+    fixed.update(problem.readings.values if problem.readings else ())
+    return [field for field in problem.fields if field not in fixed]
+
+
+def concerns(problem: Problem) -> list[str]:
+    """What looks wrong but may be meant, a sentence or two each."""
+    doubts = [f"[conditions]: {message}" for message, _ in findings(problem)]
+    if len(doubts) > 6:
+        doubts[6:] = [f"[conditions]: there are {len(doubts) - 6} more of this kind."]
+    return [
+        *doubts,
+        *(
+            f"{field} appears only in derivatives, so there is either no solution, or one for each "
+            f"constant added to {field}. A condition at a point fixes the constant."
+            for field in free_constants(problem)
+        ),
+        *_idle_parts(problem),
+        *_undefined_values(problem),
+        *_jumps_outside_fluxes(problem),
+        *_disagreements(problem),
+    ]
+
+
+def _idle_parts(problem: Problem) -> Iterator[str]:
+    if problem.unused_parameters:
+        yield f"[parameters]: nothing uses {listed(problem.unused_parameters)}."
+    if problem.unknowns and problem.readings is None:
+        yield "[unknowns] has no [data] to fit, so only extra conditions can determine them."
+    if problem.region:
+        exposed = {part.name for part in problem.region.parts}
+        for name in problem.region.holes:
+            if name not in exposed:
+                yield f"[holes] {name}: none of its surface bounds the domain."
+
+
+def _guesses(problem: Problem) -> dict[sympy.Symbol, float]:
+    return {symbol(name): guess for name, guess in problem.unknowns.items()}
+
+
+def _undefined_values(problem: Problem) -> Iterator[str]:
+    """Coefficients and data that are NaN or infinite where they are needed, such as log(-x)."""
+    rng = np.random.default_rng(0)
+    inside = problem.bind(problem.sample(_PROBES, rng, "uniform"))
+    places = [(f'The equation "{each.text}"', each.residual, inside) for each in problem.equations]
+    places += [(f"[exact] {name}", expr, inside) for name, expr in problem.exact.items()]
+    for condition in problem.conditions:
+        there = problem.bind(*problem.sample_condition(condition, _PROBES, rng, "uniform"))
+        places += [(place_of(condition.key), each.residual, there) for each in condition.equations]
+    for place, expr, bound in places:
+        values = bound | _guesses(problem)
+        if not all(np.isfinite(evaluate(part, values)).all() for part in _field_free_parts(expr)):
+            yield f"{place} is not a finite number everywhere that it applies."
+
+
+def _field_free_parts(expr: sympy.Expr) -> Iterator[sympy.Expr]:
+    if not partials(expr):
+        yield expr
+    elif not isinstance(expr, sympy.Piecewise):  # Its branches need not be defined everywhere.
+        for arg in expr.args:
+            yield from _field_free_parts(arg)
+
+
+def _jumps_outside_fluxes(problem: Problem) -> Iterator[str]:
+    for equation in problem.equations:
+        if equation.fluxes or not equation.residual.has(sympy.Piecewise):
+            continue
+        second = [found for found in partials(equation.residual) if len(found.axes) > 1]
+        in_space = [found for found in second if "t" not in found.axes]
+        if any(has_kink(derivative(equation.residual, found)) for found in in_space):
+            yield (
+                f'In "{equation.text}" a second derivative has a coefficient k that jumps, outside '
+                "div and diff, so the slope is continuous there. If the flux should be, write "
+                "div(k*grad(u))."
+            )
+
+
+def _initial_values(problem: Problem) -> dict[str, sympy.Expr]:
+    values = {}
+    for condition in problem.conditions:
+        for equation in condition.equations if condition.kind == "initial" else ():
+            found, *others = partials(equation.residual)
+            value = None if others or found.axes else solve_for(equation.residual, found)
+            if value is not None:
+                values[found.field] = value
+    return values
+
+
+def _largest(values: Any) -> float:
+    return float(np.max(np.abs(values)))
+
+
+def _disagreements(problem: Problem) -> Iterator[str]:
+    """Initial values that break a boundary condition or jump across periodic ends."""
+    initial = _initial_values(problem)
+    if not (problem.time and initial):
+        return
+    rng = np.random.default_rng(0)
+    start = {problem.time.symbol: problem.time.low} | _guesses(problem)
+    points = problem.sample(_PROBES, rng, "uniform")
+    inside = problem.bind(points) | start
+
+    for axis in problem.space:
+        for field, value in initial.items() if axis.periodic else ():
+            low, high = (evaluate(value, inside | {axis.symbol: e}) for e in (axis.low, axis.high))
+            if _largest(high - low) > _AGREEMENT * _largest(evaluate(value, inside)):
+                yield f"The initial value of {field} differs between the periodic ends of {axis.name}."
+    for condition in problem.conditions:
+        for equation in condition.equations if condition.kind == "boundary" else ():
+            held = partials(equation.residual)
+            if any(found.field not in initial or "t" in found.axes for found in held):
+                continue
+            bound = problem.bind(*problem.sample_condition(condition, _PROBES, rng, "uniform"))
+            bound |= start
+            terms = [substitute_fields(t, initial) for t in sympy.Add.make_args(equation.residual)]
+            sizes = [_largest(evaluate(t, at)) for t in terms for at in (bound, bound | inside)]
+            misfit = _largest(sum(evaluate(term, bound) for term in terms))
+            if misfit > _AGREEMENT * max(sizes):
+                yield (
+                    f'{place_of(condition.key)}: the initial value does not satisfy "{equation.text}"'
+                    ", so the solution is not smooth at the start."
+                )
