@@ -1,0 +1,153 @@
+"""Newton's method for a steady system, with continuation where it does not converge at once."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from pdeloom.errors import UnsupportedError
+from pdeloom.references.approximation import Fields
+from pdeloom.references.finite_elements.factors import Factors, SingularMatrixError
+from pdeloom.references.finite_elements.space import Space
+from pdeloom.references.finite_elements.system import System
+
+_SMALLEST_STRIDE = 1 / 256
+
+
+@dataclass(frozen=True)
+class SteadySolution:
+    """`errors` gauges each cell's share of the error.
+
+    Where a constant is free, the data must balance. `imbalance` is the uniform source that had to
+    be added for that, as a fraction of the data.
+    """
+
+    spaces: dict[str, Space]
+    nodal: Fields
+    errors: np.ndarray
+    imbalance: float
+
+    def evaluate(self, points: np.ndarray) -> Fields:
+        return _evaluate(self.spaces, self.nodal, points)
+
+
+def solve_steady(system: System, coarse: SteadySolution | None) -> SteadySolution | None:
+    """The solution, or None if Newton's method finds none on this mesh."""
+    newton = _Newton(system, _first_guess(system, coarse))
+    state, reached, stride = newton.start, 0.0, 1.0
+    while reached < 1:
+        goal = min(reached + stride, 1)
+        with np.errstate(all="ignore"):
+            found = newton.run(state, goal)
+        if found is not None:
+            state, reached, stride = found, goal, 2 * stride
+        elif system.is_linear:
+            raise UnsupportedError(
+                "the equations are singular, so there is no solution or there are many; look for "
+                "a part of the domain on which no condition gives the field's value"
+            )
+        elif (stride := (goal - reached) / 4) < _SMALLEST_STRIDE:
+            return None
+
+    nodal = system.split(state)
+    if gauge := system.form.gauge:
+        found_value = _evaluate(system.spaces, nodal, gauge.point)[gauge.field]
+        nodal[gauge.field] += gauge.value - found_value
+    return SteadySolution(system.spaces, nodal, _errors(system, state), newton.imbalance())
+
+
+class _Newton:
+    """Solves R(state) = (1 − goal)·R(start), with the held values moved by the same share.
+
+    From a fluid at rest, `goal` is the fraction of the Reynolds number.
+    """
+
+    def __init__(self, system: System, start: np.ndarray) -> None:
+        self.system, self.start = system, start
+        self._free = system.constraints.free
+        self._held = system.constraints.held()
+        with np.errstate(all="ignore"):
+            self._start_residual = system.residual(start)
+        pressure, gauge = system.form.pressure, system.form.gauge
+        self._pressures = system.spaces[pressure].count if pressure else 0
+        self._source = self._free.T @ system.load(gauge.field, 1) if gauge else None
+
+    def run(self, state: np.ndarray, goal: float) -> np.ndarray | None:
+        system, free = self.system, self._free
+        held = goal * self._held + (1 - goal) * system.constraints.held_part(self.start)
+        last, age = np.inf, None
+        for _ in range(60):
+            if age is None:
+                jacobian, age = system.jacobian(state), 0
+                if not self._factor(free.T @ jacobian @ free):
+                    return None
+            defect = held - system.constraints.held_part(state)
+            residual = system.residual(state) - (1 - goal) * self._start_residual
+            step = self._solve(-free.T @ (residual + jacobian @ defect))
+            trial = state + defect + free @ step
+            size, whole = (np.linalg.norm(x / self._factors.scale) for x in (step, free.T @ trial))
+            if size <= 1e-14 * whole or (last / 2 < size <= 1e-9 * whole):
+                return trial
+            if not size < last:
+                if age == 0 or system.is_linear:
+                    return None
+                age = None
+                continue
+            # Old factors serve for as long as they converge fast.
+            age = age + 1 if size < last / 4 or system.is_linear else None
+            state, last = trial, size
+        return None
+
+    def _factor(self, matrix: sparse.csr_array) -> bool:
+        pinned = None if self._source is None else -1
+        try:
+            self._factors = Factors(matrix, self._pressures, pinned)
+        except SingularMatrixError:
+            return False
+        if self._source is not None:
+            self._response = self._factors.solve(self._source)
+        return not self._factors.is_singular()
+
+    def _solve(self, right_side: np.ndarray) -> np.ndarray:
+        step = self._factors.solve(right_side)
+        if self._source is None:
+            return step
+        # The source that leaves the pinned value unmoved makes the pin carry no load.
+        self._strength = step[-1] / self._response[-1]
+        return step - self._strength * self._response
+
+    def imbalance(self) -> float:
+        gauge = self.system.form.gauge
+        if gauge is None or self._source is None:
+            return 0.0
+        data = np.abs(self.system.split(self.system.residual(self._held))[gauge.field]).sum()
+        return abs(self._strength * self._source.sum()) / data if data else 0.0
+
+
+def _first_guess(system: System, coarse: SteadySolution | None) -> np.ndarray:
+    state = system.zeros()
+    if coarse and not system.is_linear:
+        for field, values in system.split(state).items():
+            values[:] = coarse.evaluate(system.spaces[field].node_points())[field]
+    elif not system.form.pressure:
+        # A nonlinear law, such as a conductivity √T, may be undefined far from the data.
+        is_held = system.constraints.held_part(np.ones(system.size)) > 0.5
+        state[:] = system.constraints.held()[is_held].mean() if is_held.any() else 0
+    return state
+
+
+def _evaluate(spaces: dict[str, Space], nodal: Fields, points: np.ndarray) -> Fields:
+    located = next(iter(spaces.values())).mesh.locate(points)
+    return {field: space.values(*located) @ nodal[field] for field, space in spaces.items()}
+
+
+def _errors(system: System, state: np.ndarray) -> np.ndarray:
+    """Each cell's error in the energy norm, which also decides the error that it causes afar."""
+    form, nodal = system.form, system.split(state)
+    squares = sum(system.spaces[field].detail(nodal[field]) for field in form.primary)
+    if form.pressure and (pressure := system.root_mean_square(state, form.pressure)):
+        speed = np.hypot(*(system.root_mean_square(state, field) for field in form.primary))
+        shares = system.mesh.sizes**2 / np.sum(system.mesh.sizes**2)
+        detail = system.spaces[form.pressure].detail(nodal[form.pressure])
+        squares += (speed / pressure) ** 2 * shares * detail
+    return np.sqrt(squares)
