@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -16,35 +17,47 @@ ROUNDING = 1e-14
 # A change that falls faster than this from one level to the next is taken for an accident.
 FASTEST_RATE = 1 / 256
 SLOWEST_RATE = 0.9
+GRACE = 3.0
+"""Seconds past the time limit that a level may run if there is no result yet."""
 
 
 def refine(
-    levels: Iterator[Approximation], probes: Sequence[np.ndarray], tol: float, time_limit: float
+    levels: Iterator[Approximation | None],
+    probes: Sequence[np.ndarray],
+    tol: float,
+    time_limit: float,
 ) -> Approximation:
     """The finest level worth computing, with its error set: the worst over the sets of `probes`.
 
-    A level that is not finite, as when a coarse time step blows up, is passed over. The time
-    limit is looked at between levels, and yields to the two that an estimate needs.
+    A level that is not finite, as when a coarse time step blows up, is passed over. A level is
+    not begun if it is predicted to end after the time limit, unless an estimate still needs it.
+    A solver may also yield None in the midst of a level, which is dropped if time is up.
     """
     clock = _Clock(time_limit)
+    points = np.concatenate(probes)
+    sets = [slice(*ends) for ends in pairwise(np.cumsum([0, *map(len, probes)]))]
     best: Approximation | None = None
-    previous: list[Fields] | None = None
+    previous: Fields | None = None
     changes: list[float] = []
     for level in levels:
+        if level is None:
+            if clock.is_up(grace=0 if best else GRACE):
+                break
+            continue
         with np.errstate(all="ignore"):
-            values = [level.evaluate(points) for points in probes]
-            usable = all(np.isfinite(np.linalg.norm(v)) for each in values for v in each.values())
+            values = level.evaluate(points)
+            usable = all(np.isfinite(np.linalg.norm(field)) for field in values.values())
         if usable:
             if previous is not None:
-                changes.append(max(map(_change, previous, values)))
+                changes.append(max(_change(previous, values, each) for each in sets))
             previous = values
             error = level.error
             if error is None and changes:
-                error = estimate_error(changes)
+                error = estimate_error(changes) + level.unseen
             if error is not None:
-                best = replace(level, error=max(error, ROUNDING))
+                best = replace(level, error=max(float(error), ROUNDING))
                 trusted = level.error is not None or len(changes) >= 2
-                if (trusted and error <= max(tol, ROUNDING)) or _has_stalled(changes):
+                if (trusted and error <= max(tol, ROUNDING)) or _has_stalled(changes, error):
                     break
         if not clock.allows_another() and (best is not None or not usable):
             break
@@ -73,15 +86,16 @@ def estimate_error(changes: Sequence[float]) -> float:
     return max(last, before * FASTEST_RATE) * max(1 / 3, 1.5 * rate / (1 - rate))
 
 
-def _change(coarse: Fields, fine: Fields) -> float:
+def _change(coarse: Fields, fine: Fields, chosen: slice) -> float:
+    coarse, fine = ({name: v[chosen] for name, v in each.items()} for each in (coarse, fine))
     if any(np.any(values) for values in fine.values()):
         return worst_relative_l2(coarse, fine)
     return float(any(np.any(values) for values in coarse.values()))
 
 
-def _has_stalled(changes: Sequence[float]) -> bool:
+def _has_stalled(changes: Sequence[float], error: float) -> bool:
     """Whether the changes, after falling to where rounding may matter, have ceased to fall."""
-    return len(changes) >= 3 and changes[-3] < 1e-9 and changes[-1] > changes[-3] / 2
+    return len(changes) >= 3 and error < 1e-9 and changes[-1] > changes[-3] / 2
 
 
 class _Clock:
@@ -91,6 +105,9 @@ class _Clock:
         self._mark = time.monotonic()
         self._deadline = self._mark + limit
         self._last = 0.0
+
+    def is_up(self, grace: float) -> bool:
+        return time.monotonic() > self._deadline + grace
 
     def allows_another(self) -> bool:
         now = time.monotonic()
