@@ -119,7 +119,7 @@ class Algebra:
     def _from_negative(self, shown: str, result: sympy.Expr) -> sympy.Expr:
         if not self.is_complex:
             raise InputError(
-                f"{shortened(shown)} is not real. An imaginary literal (1j) makes a problem complex."
+                f"{shortened(shown)} is not real. A literal such as 1j makes a problem complex."
             )
         return checked(result)
 

@@ -38,7 +38,10 @@ def branches(*pairs: tuple[sympy.Expr, sympy.Basic]) -> sympy.Expr:
 
 def has_kink(expr: sympy.Basic) -> bool:
     """Whether a where, abs, min or max may make the expression or its slope jump."""
-    return expr.has(sympy.Piecewise, sympy.Abs, sympy.sign, sympy.Min, sympy.Max)
+    if expr.is_Pow and isinstance(expr.base, sympy.Abs) and expr.exp.is_even:
+        return has_kink(expr.base.args[0])
+    kinks = (sympy.Piecewise, sympy.Abs, sympy.sign, sympy.Min, sympy.Max)
+    return isinstance(expr, kinks) or any(map(has_kink, expr.args))
 
 
 def total_derivative(expr: sympy.Expr, axis_name: str) -> sympy.Expr:

@@ -122,14 +122,15 @@ def _snapped(value: float, name: str, domain: Domain) -> float:
     end = min(axis.low, axis.high, key=lambda candidate: abs(value - candidate))
     if abs(value - end) <= axis.slack:
         return end
-    written = axis.ends[end == axis.high]
-    hint = f'Did you mean "{name} = {end if written.is_Number else written}"?'.replace('.0"', '"')
+    is_short = float(f"{end:.12g}") == end
+    written = f"{end:.12g}" if is_short else axis.ends[end == axis.high]
+    hint = f'Did you mean "{name} = {written}"?'
     if not axis.low < value < axis.high:
         raise InputError(
             f"this matches no point: {name} runs from {axis.low:.12g} to {axis.high:.12g}. {hint}"
         )
     # 3.1416 for pi would otherwise become an interior point, and leave the face to `boundary`.
-    if abs(value - end) < 1e-3 * min(abs(end), axis.high - axis.low):
+    if not is_short and abs(value - end) < 1e-3 * min(abs(end), axis.high - axis.low):
         raise InputError(f"this is almost, but not quite, an end of {name}. {hint}")
     return value
 
@@ -149,9 +150,10 @@ def _with_equations(condition: Condition, entry: Any, scope: Scope) -> Condition
     equations: list[Equation] = []
     for text in as_list(entry):
         with at(place, text):
-            equations += read_equations(text, scope)
-            if condition.kind != "boundary":
-                refuse_normals(equations[-1].residual, scope)
+            for equation in read_equations(text, scope):
+                if condition.kind != "boundary":
+                    refuse_normals(equation.residual, scope)
+                equations.append(equation)
     with at(place):
         if not equations:
             raise InputError("the list of equations is empty.")

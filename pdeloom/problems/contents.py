@@ -41,11 +41,12 @@ def declare_names(statement: Statement, files: Files) -> Scope:
 def check_parameters(domain: Domain, scope: Scope) -> None:
     """Read every parameter, used or not, and see that each table covers the domain."""
     for name, entry in scope.parameters.items():
+        if isinstance(entry, dict):
+            with at(f"[parameters] {name}"):
+                _check_coverage(scope.parameter(name), domain)
+    for name in scope.parameters:
         if name not in scope.texts:
-            value = scope.parameter(name)
-            if isinstance(entry, dict):
-                with at(f"[parameters] {name}"):
-                    _check_coverage(value, domain)
+            scope.parameter(name)
 
 
 def _check_coverage(table: Tabulated, domain: Domain) -> None:
@@ -94,8 +95,6 @@ def read_unknowns(
     for name, guess in statement.get("unknowns", {}).items():
         with at(f"[unknowns] {name}"):
             guesses[name] = evaluate(scope.constant(guess), {})
-            if scope.is_normal(symbol(name)):
-                raise InputError("this is the name of a component of the normal.")
             if not any(symbol(name) in symbols_in(equation.residual) for equation in equations):
                 raise InputError("this is in no equation or condition, so nothing can find it.")
     return guesses

@@ -59,6 +59,9 @@ def read_axes(statement: Statement, scope: Scope) -> tuple[Axis, ...]:
         kind: Kind = "parameter" if table == "parameters" else "time" if key == "t" else "space"
         with at(f"[{table}] {key}"):
             declared.append((f"[{table}] {key}", kind, *_declare(key, entry, kind, scope)))
+    for name in (*scope.axis_names, *statement.get("unknowns", {})):
+        if scope.is_normal(symbol(name)):
+            raise InputError(f"'{name}' is a component of the normal. Choose another name.")
     with at("[domain] periodic"):
         periodic = _periodic(domain.get("periodic", []), scope, parameter_axes(statement))
 

@@ -16,7 +16,7 @@ _MOST_TERMS = 256  # that multiplying out a product of sums may make
 
 
 def linear_form(expr: sympy.Expr) -> LinearForm | None:
-    """Field-free (coefficients, rest) with expr = Σ coefficient × partial + rest, if it is linear."""
+    """Field-free (coefficients, rest) with expr = Σ coefficient × partial + rest, or None."""
     return _affine(expr, partials(expr))
 
 

@@ -54,6 +54,14 @@ def _needed(problem: "Problem", axis_name: str) -> tuple[int, int]:
     return min(by_field, by_equation), by_field
 
 
+def _counted(axis_name: str, needed: int, given: int) -> str:
+    what = "initial conditions" if axis_name == "t" else f"conditions along {axis_name}"
+    return (
+        f"too {'few' if given < needed else 'many'} {what}: the order in {axis_name} calls for "
+        f"{needed}, and there {'is' if given == 1 else 'are'} {given}."
+    )
+
+
 def _at_fixed(problem: "Problem", axis_name: str) -> list[Equation]:
     """The conditions that hold wherever this one axis has some value."""
     along = [condition for condition in problem.conditions if set(condition.fixed) == {axis_name}]
@@ -70,11 +78,7 @@ def _in_time(problem: "Problem") -> Iterator[tuple[str, bool]]:
         yield "no equation has a derivative in t, so there can be no initial condition.", True
     if len(evolving) > most + len(problem.unknowns):
         is_one_time = sum(set(c.fixed) == {"t"} for c in problem.conditions) == 1
-        yield (
-            f"too many initial conditions: the order in t allows {most}, and there are "
-            f"{len(evolving)}.",
-            is_one_time and problem.readings is None,
-        )
+        yield _counted("t", most, len(evolving)), is_one_time and problem.readings is None
     if problem.readings is not None:
         return
     present = {(found.field, found.axes.count("t")) for found in _held(given)}
@@ -88,19 +92,11 @@ def _in_time(problem: "Problem") -> Iterator[tuple[str, bool]]:
     only_initial = all(c.kind == "initial" for c in problem.conditions if "t" in c.fixed)
     if len(given) < fewest:
         is_singular = not problem.space and _is_degenerate(problem, "t", problem.bounds[None, :, 0])
-        yield (
-            f"too few initial conditions: the order in t needs {fewest}, and there "
-            f"{'is' if len(given) == 1 else 'are'} {len(given)}.{hint}",
-            not is_singular,
-        )
+        yield _counted("t", fewest, len(given)) + hint, not is_singular
     elif missing and only_initial and fewest == most:
-        is_all_evolving = all(orders[found.field] for found in _held(given))
-        yield (
-            f"the initial conditions say nothing of {listed(missing)}.",
-            is_all_evolving
-            and len(problem.fields) == 1
-            and not any(found.axes.count("t") >= most for found in _held(given)),
-        )
+        # In a system, or through the equation itself, one value can stand in for another.
+        has_stand_in = len(problem.fields) > 1 or any(order >= most for _, order in present)
+        yield f"the initial conditions say nothing of {listed(missing)}.", not has_stand_in
 
 
 def _in_space(problem: "Problem") -> Iterator[tuple[str, bool]]:
@@ -110,7 +106,7 @@ def _in_space(problem: "Problem") -> Iterator[tuple[str, bool]]:
     for part in problem.open_parts:
         if part.face:
             faces.setdefault(problem.space[part.face[0]], []).append(part)
-        elif problem.space:
+        else:
             yield from _on_part(problem, part, counts[part.name], problem.space)
     for axis, parts in faces.items():
         yield from _along_axis(problem, axis, parts, counts)
@@ -122,9 +118,10 @@ def _along_axis(
     interior = len(_at_fixed(problem, axis.name))
     given = interior + sum(counts[face.name] for face in faces)
     fewest, most = _needed(problem, axis.name)
-    is_ode = len(problem.axes) == 1
-    if is_ode and problem.region and problem.region.is_box and given > most + len(problem.unknowns):
-        yield f"the order in {axis.name} allows {most} conditions, and there are {given}.", False
+    is_ode = len(problem.space) == 1 and not problem.time
+    is_whole = len(faces) == 2 and (is_ode or len(problem.fields) == 1)
+    if is_whole and given > most + len(problem.unknowns) and (is_ode or interior or most > 1):
+        yield _counted(axis.name, most, given), False
     if given >= fewest:  # They may all be at one end, or inside, as for an initial value problem.
         return
     on_faces = [
@@ -132,15 +129,10 @@ def _along_axis(
     ]
     yield from ((message, is_certain and not interior) for message, is_certain in on_faces)
     # In a system, which derivatives call for a condition depends on how they are coupled.
-    is_countable = len(faces) == 2 and (is_ode or len(problem.fields) == 1 or not given)
-    if not on_faces and is_countable:
+    if not on_faces and (is_whole or (len(faces) == 2 and not given)):
         ends = [_probes(problem, face) for face in faces]
         if not any(_is_degenerate(problem, axis.name, points) for points in ends):
-            yield (
-                f"the order in {axis.name} calls for {fewest} condition{'s' * (fewest > 1)} along "
-                f"it, and there {'is' if given == 1 else 'are'} {given}.",
-                is_ode and len(problem.fields) == 1,
-            )
+            yield _counted(axis.name, fewest, given), is_ode and len(problem.fields) == 1
 
 
 def _on_part(

@@ -168,16 +168,10 @@ class Problem(Domain):
     @cached_property
     def has_jumps(self) -> bool:
         """Whether a where, abs, min or max is inside a flux or in a derivative's coefficient."""
-        return any(
-            any(has_kink(flux) for _, flux in equation.fluxes)
-            or has_kink(equation.residual)
-            and any(
-                has_kink(derivative(equation.residual, found))
-                for found in partials(equation.residual)
-                if found.axes
-            )
-            for equation in self.equations
-        )
+        fluxes = [flux for equation in self.equations for _, flux in equation.fluxes]
+        kinked = [equation.residual for equation in self.equations if has_kink(equation.residual)]
+        coefficients = (derivative(r, found) for r in kinked for found in partials(r) if found.axes)
+        return any(map(has_kink, fluxes)) or any(map(has_kink, coefficients))
 
     def sample_condition(
         self, condition: Condition, count: int, rng: np.random.Generator, method: str = "sobol"

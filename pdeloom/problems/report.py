@@ -17,6 +17,7 @@ from pdeloom.problems.problem import Problem
 from pdeloom.problems.symbols import partials, symbol
 
 _PROBES = 256
+_MOST_AXES = 64  # for differentiating an initial value along each, which costs their square
 _AGREEMENT = 1e-6  # relative to the size of the terms
 
 
@@ -84,6 +85,7 @@ def concerns(problem: Problem) -> list[str]:
         *_idle_parts(problem),
         *_undefined_values(problem),
         *_jumps_outside_fluxes(problem),
+        *_periodic_jumps(problem),
         *_disagreements(problem),
     ]
 
@@ -156,33 +158,38 @@ def _largest(values: Any) -> float:
     return float(np.max(np.abs(values)))
 
 
-def _disagreements(problem: Problem) -> Iterator[str]:
-    """Initial values that break a boundary condition or jump across periodic ends."""
-    initial = _initial_values(problem)
-    if not (problem.time and initial):
-        return
-    rng = np.random.default_rng(0)
-    start = {problem.time.symbol: problem.time.low} | _guesses(problem)
-    points = problem.sample(_PROBES, rng, "uniform")
-    inside = problem.bind(points) | start
-
-    for axis in problem.space:
-        for field, value in initial.items() if axis.periodic else ():
+def _periodic_jumps(problem: Problem) -> Iterator[str]:
+    points = problem.sample(_PROBES, np.random.default_rng(0), "uniform")
+    for field, value in _initial_values(problem).items():
+        inside = problem.bind(points) | _start(problem)
+        size = _largest(evaluate(value, inside))
+        for axis in (axis for axis in problem.space if axis.periodic):
             low, high = (evaluate(value, inside | {axis.symbol: e}) for e in (axis.low, axis.high))
-            if _largest(high - low) > _AGREEMENT * _largest(evaluate(value, inside)):
-                yield f"The initial value of {field} differs between the periodic ends of {axis.name}."
+            if _largest(high - low) > _AGREEMENT * size:
+                yield f"The initial value of {field} jumps across the periodic ends of {axis.name}."
+
+
+def _disagreements(problem: Problem) -> Iterator[str]:
+    """Boundary conditions that the initial values break."""
+    if len(problem.axes) > _MOST_AXES:
+        return
+    initial, rng = _initial_values(problem), np.random.default_rng(0)
     for condition in problem.conditions:
         for equation in condition.equations if condition.kind == "boundary" else ():
-            held = partials(equation.residual)
-            if any(found.field not in initial or "t" in found.axes for found in held):
+            if any(f.field not in initial or "t" in f.axes for f in partials(equation.residual)):
                 continue
-            bound = problem.bind(*problem.sample_condition(condition, _PROBES, rng, "uniform"))
-            bound |= start
+            there = problem.bind(*problem.sample_condition(condition, _PROBES, rng, "uniform"))
+            there |= _start(problem)
+            # The terms may all vanish on the boundary, so their size is taken over the domain too.
+            inside = there | problem.bind(problem.sample(_PROBES, rng, "uniform"))
             terms = [substitute_fields(t, initial) for t in sympy.Add.make_args(equation.residual)]
-            sizes = [_largest(evaluate(t, at)) for t in terms for at in (bound, bound | inside)]
-            misfit = _largest(sum(evaluate(term, bound) for term in terms))
-            if misfit > _AGREEMENT * max(sizes):
+            size = max(_largest(evaluate(t, where)) for t in terms for where in (there, inside))
+            if _largest(sum(evaluate(term, there) for term in terms)) > _AGREEMENT * size:
                 yield (
-                    f'{place_of(condition.key)}: the initial value does not satisfy "{equation.text}"'
-                    ", so the solution is not smooth at the start."
+                    f"{place_of(condition.key)}: the initial value does not satisfy "
+                    f'"{equation.text}", so the solution is not smooth at the start.'
                 )
+
+
+def _start(problem: Problem) -> dict[sympy.Symbol, float]:
+    return {symbol("t"): problem.axis("t").low} | _guesses(problem)

@@ -66,7 +66,7 @@ class Domain:
             missed = np.flatnonzero(~self.region.contains(points[:, self._in_space]))
             if len(missed):
                 redrawn = self.region.sample(len(missed), rng, method)
-                points[np.ix_(missed, self._in_space)] = rng.permutation(redrawn)
+                points[np.ix_(missed, self._in_space)] = redrawn
         return points
 
     def sample_parts(
@@ -76,10 +76,11 @@ class Domain:
         if len(self.axes) == 1 and all(part.face for part in parts):
             ends, outward = zip(*(part.sample(1, rng) for part in parts), strict=True)
             return np.concatenate(ends), np.concatenate(outward)
-        on_boundary, outward_normals = sample_boundary(parts, count, rng)
+        on_boundary, outward_normals = sample_boundary(parts, count, rng, method)
         points = self._in_box(~self._in_space, len(on_boundary), rng, method)
-        if len(self.space) > 1:
-            points = rng.permutation(points)  # Two Sobol sequences, row by row, are correlated.
+        if len(self.space) == 1:
+            # Each end gets an unbroken run of the sequence, which is even where a subset is not.
+            points[np.argsort(on_boundary[:, 0], kind="stable")] = points.copy()
         normals = np.zeros_like(points)
         points[:, self._in_space], normals[:, self._in_space] = on_boundary, outward_normals
         return points, normals
@@ -87,7 +88,7 @@ class Domain:
     def sample_section(
         self, fixed: Mapping[str, float], count: int, rng: np.random.Generator, method: str
     ) -> np.ndarray:
-        """Points at which some axes are fixed: one if all are, and none if none is in the domain."""
+        """Points with some axes fixed: one if all are, and none if the domain has none."""
         free = np.array([name not in fixed for name in self.axis_names])
         values = [fixed[name] for name in self.axis_names if name in fixed]
         if not free.any():

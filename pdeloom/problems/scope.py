@@ -43,6 +43,7 @@ class Scope:
         self._values: dict[str, Value] = {"pi": sympy.pi}
         self._fluxes: dict[str, list[Flux]] = {}
         self._reading: list[str] = []
+        self._normals: set[sympy.Symbol] = set()
 
     def declare(self, name: str, role: str, value: Value = None) -> None:
         """Claim a name. `role` is what messages call it, such as "a field"."""
@@ -67,6 +68,7 @@ class Scope:
         self.axis_names[name] = None
         if is_space:
             self.space.append(name)
+            self._normals.add(normal(name))
 
     def declare_vector(self, name: str, axis_names: Sequence[str]) -> None:
         self.declare(name, "a vector of axes", tuple(map(symbol, axis_names)))
@@ -98,9 +100,9 @@ class Scope:
             self.texts.add(entry)
             self.used.add(entry)
             entry = self.parameters[entry]
-        if not isinstance(entry, str):
+        if not isinstance(entry, str | int):  # A NACA code, once typed, looks like a number.
             raise InputError(f"a name in quotes is expected here, not {entry!r}.")
-        return entry
+        return str(entry)
 
     def lookup(self, name: str) -> tuple[Value, list[Flux]]:
         """A name's value, and the fluxes that were differentiated to make it."""
@@ -113,7 +115,7 @@ class Scope:
         return name in self._roles or name == "pi"
 
     def is_normal(self, found: sympy.Symbol) -> bool:
-        return found.name[2:] in self.axis_names and found == normal(found.name[2:])
+        return found in self._normals
 
     def parameter(self, name: str) -> Value:
         if name in self._values:
@@ -126,8 +128,8 @@ class Scope:
         try:
             with at(f"[parameters] {name}", entry):
                 if isinstance(entry, dict):
-                    check_keys(entry, [], ["file", "range"])
-                    table = self.files.table(self.text(entry.get("file")))
+                    check_keys(entry, ["file"], ["range"])
+                    table = self.files.table(self.text(entry["file"]))
                     self._values[name] = tabulated(name, table, list(self.axis_names))
                 else:
                     self._values[name] = self._read(entry, builder)

@@ -48,7 +48,24 @@ def _explain(error: Exception, text: str) -> str:
 
 
 def to_toml(statement: Statement) -> str:
-    return tomli_w.dumps(statement)
+    lines = [_entry(key, statement[key]) for key in _LISTS]
+    for table in _TABLES:
+        if table in statement:
+            lines += ["", f"[{table}]", *(_entry(*item) for item in statement[table].items())]
+    return "\n".join(lines) + "\n"
+
+
+def _entry(key: str, value: Any) -> str:
+    """Inline, since `tomli_w` alone moves a table's inner tables last, which reorders the axes."""
+    return tomli_w.dumps({key: 0}).removesuffix("0\n") + _inline(value)
+
+
+def _inline(value: Any) -> str:
+    if isinstance(value, dict):
+        return f"{{ {', '.join(_entry(*item) for item in value.items())} }}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_inline, value))}]"
+    return tomli_w.dumps({"value": value}).removeprefix("value = ").removesuffix("\n")
 
 
 def normalised(data: Mapping[str, Any]) -> Statement:
@@ -89,7 +106,7 @@ def _plain(value: Any, depth: int = 0) -> Any:
             return value
         case str():
             # Half of a surrogate pair could not be saved.
-            return value.encode(errors="replace").decode()
+            return value.encode(errors="replace").decode().translate(_PASTED)
         case complex():
             return repr(value)
         case os.PathLike():
