@@ -9,7 +9,7 @@ from typing import Any
 import sympy
 
 from pdeloom.errors import InputError
-from pdeloom.problems.calculus import RealAbs, branches
+from pdeloom.problems.calculus import RealAbs, branches, comparison
 from pdeloom.problems.evaluation import evaluate
 from pdeloom.problems.limits import MAX_DEPTH, MAX_EXPONENT, MAX_SIZE
 from pdeloom.problems.places import shortened
@@ -99,6 +99,15 @@ def multiply(*factors: sympy.Expr) -> sympy.Expr:
     return checked(sympy.Mul(*factors))
 
 
+@functools.lru_cache(maxsize=1 << 16)
+def _is_real(expr: sympy.Basic, has_complex_fields: bool) -> bool:
+    if isinstance(expr, Partial):
+        return not has_complex_fields
+    if isinstance(expr, sympy.Abs | sympy.re | sympy.im):
+        return True
+    return expr is not sympy.I and all(_is_real(arg, has_complex_fields) for arg in expr.args)
+
+
 class Algebra:
     """The operations whose meaning depends on whether the problem's fields are complex."""
 
@@ -106,11 +115,7 @@ class Algebra:
         self.is_complex = is_complex
 
     def is_real(self, expr: sympy.Basic) -> bool:
-        if isinstance(expr, sympy.Abs | sympy.re | sympy.im):
-            return True
-        if expr is sympy.I or isinstance(expr, Partial):
-            return expr is not sympy.I and not self.is_complex
-        return all(map(self.is_real, expr.args))
+        return _is_real(expr, self.is_complex)
 
     def _require_real(self, what: str, *args: sympy.Expr) -> None:
         if not all(map(self.is_real, args)):
@@ -155,7 +160,8 @@ class Algebra:
         if symbols_in(arg):
             # SymPy would turn exp(x - 800.0) into 0*exp(x), exp(1e9*log(2) + x) into a vast
             # integer, and erf(1j*x) into a function that the format lacks.
-            is_safe = not arg.has(sympy.Float, sympy.log) and self.is_real(arg)
+            is_small = _extent(arg)[0] <= _EXACT_SIZE
+            is_safe = is_small and self.is_real(arg) and not arg.has(sympy.Float, sympy.log)
             return checked(function(arg, evaluate=is_safe))
         if name == "log" and self.is_real(arg) and evaluate(arg, {}) < 0:
             return self._from_negative(f"log({arg})", sympy.log(-arg) + sympy.I * sympy.pi)
@@ -189,7 +195,7 @@ class Algebra:
 
     def compare(self, relation: type, left: sympy.Expr, right: sympy.Expr) -> sympy.Basic:
         self._require_real("a comparison", left, right)
-        test = relation(left, right, evaluate=False)
+        test = comparison(relation, left, right)
         return test if symbols_in(test) else sympy.true if evaluate(test, {}) else sympy.false
 
 

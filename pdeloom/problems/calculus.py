@@ -1,5 +1,6 @@
 """Derivatives by the chain rule, branch by branch: a kink or a jump never gives a Dirac delta."""
 
+import functools
 from collections.abc import Callable
 
 import sympy
@@ -29,6 +30,38 @@ class RealSign(sympy.sign):
         return sympy.S.Zero
 
 
+class Choice(sympy.Function):
+    """`Choice(test, then, otherwise)` is a where inside a test.
+
+    Given a Piecewise there, SymPy would try to solve the test, which is slow and can fail.
+    """
+
+    is_commutative = True
+
+    @classmethod
+    def eval(cls, test: sympy.Basic, then: sympy.Expr, otherwise: sympy.Expr) -> sympy.Expr | None:
+        return {sympy.true: then, sympy.false: otherwise}.get(test)
+
+    def _eval_evalf(self, precision: int) -> None:
+        return None
+
+
+def comparison(relation: type, left: sympy.Expr, right: sympy.Expr) -> sympy.Basic:
+    return relation(_with_choices(left), _with_choices(right), evaluate=False)
+
+
+@functools.lru_cache(maxsize=1 << 16)
+def _with_choices(expr: sympy.Expr) -> sympy.Expr:
+    if isinstance(expr, sympy.Piecewise):
+        *earlier, (last, _) = expr.args
+        result = _with_choices(last)
+        for value, test in reversed(earlier):
+            result = Choice(test, _with_choices(value), result)
+        return result
+    args = tuple(map(_with_choices, expr.args))
+    return expr if args == expr.args else expr.func(*args, evaluate=False)
+
+
 def branches(*pairs: tuple[sympy.Expr, sympy.Basic]) -> sympy.Expr:
     """A Piecewise of (value, test) pairs, without SymPy's slow rewriting of the tests."""
     if all(value == pairs[0][0] for value, _ in pairs):
@@ -36,6 +69,7 @@ def branches(*pairs: tuple[sympy.Expr, sympy.Basic]) -> sympy.Expr:
     return sympy.Piecewise(*pairs, evaluate=False)
 
 
+@functools.lru_cache(maxsize=1 << 16)
 def has_kink(expr: sympy.Basic) -> bool:
     """Whether a where, abs, min or max may make the expression or its slope jump."""
     if expr.is_Pow and isinstance(expr.base, sympy.Abs) and expr.exp.is_even:
@@ -94,7 +128,7 @@ def _rule(expr: sympy.Expr, d: Callable[[sympy.Expr], sympy.Expr]) -> sympy.Expr
         return branches(*((d(value), test) for value, test in args))
     if isinstance(expr, sympy.Min | sympy.Max):
         attains = sympy.Le if isinstance(expr, sympy.Min) else sympy.Ge
-        pairs = [(d(arg), attains(arg, expr, evaluate=False)) for arg in args[:-1]]
+        pairs = [(d(arg), comparison(attains, arg, expr)) for arg in args[:-1]]
         return branches(*pairs, (d(args[-1]), sympy.true))
     if isinstance(expr, sympy.sign | sympy.Heaviside):
         return sympy.S.Zero

@@ -64,6 +64,11 @@ def _locate(key: str, domain: Domain, scope: Scope) -> Condition:
         if domain.time is None:
             raise InputError('there is no time: add an axis t, or name the place, as in "x = 0".')
         return _at_coordinates(key, {"t": domain.time.low}, domain)
+    if "<" in key or ">" in key:
+        raise InputError(
+            "a key names a whole face. For part of one, choose in the equation: "
+            '"where(x < 0.5, u, dn(u)) = 0".'
+        )
     if "=" in key:
         return _at_coordinates(key, _coordinates(key, scope), domain)
     shapes = [*region.holes, *(["inside"] if region.inside else [])] if region else []
@@ -81,10 +86,11 @@ def _locate(key: str, domain: Domain, scope: Scope) -> Condition:
 
 def _coordinates(key: str, scope: Scope) -> dict[str, float]:
     coordinates: dict[str, float] = {}
-    for left, right in parse_equations(key):
-        name = ast.unparse(left) if isinstance(left, ast.Name) else None
-        if name is None or isinstance(right, ast.BoolOp):
-            raise InputError('write a face as "x = 0" and a point as "x = 0, y = 0".')
+    pairs = parse_equations(key) if key.count("=") <= key.count(",") + 1 else []
+    if not pairs or not all(isinstance(left, ast.Name) for left, _ in pairs):
+        raise InputError('write a point as "x = 0, y = 0", and give each face a key: "x = 0".')
+    for left, right in pairs:
+        name = ast.unparse(left)
         if name in scope.vectors:
             raise InputError(f"'{name}' is a vector. Name its axes: {listed(scope.vectors[name])}.")
         if name not in scope.axis_names:

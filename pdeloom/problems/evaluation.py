@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import sympy
 
+from pdeloom.problems.calculus import Choice
 from pdeloom.problems.tables import Tabulated
 
 Functions = Mapping[str, Callable[..., Any]]
@@ -64,6 +65,7 @@ _DIRECT: dict[type, Operation] = {
     sympy.conjugate: "conj",
     sympy.atan2: "atan2",
     sympy.ITE: "where",
+    Choice: "where",
     sympy.Not: "logical_not",
     sympy.Lt: operator.lt,
     sympy.Le: operator.le,

@@ -26,7 +26,11 @@ FUNCTIONS: dict[str, tuple[int, ...]] = {
     **dict.fromkeys(algebra.SMOOTH_FUNCTIONS, (1,)),
     **dict.fromkeys(["sqrt", "abs", "re", "im", "conj", "sum", "prod"], (1,)),
     **dict.fromkeys(["grad", "div", "lap", "dn"], (1,)),
-    **{"atan2": (2,), "where": (3,), "diff": (2, 3), "min": (), "max": ()},
+    "atan2": (2,),
+    "where": (3,),
+    "diff": (2, 3),
+    "min": (),
+    "max": (),
 }
 _OTHER_SPELLINGS = {"ln": "log", "laplacian": "lap", "Δ": "lap", "if": "where", "atan": "atan2"}
 _RELATIONS = {ast.Lt: sympy.Lt, ast.LtE: sympy.Le, ast.Gt: sympy.Gt, ast.GtE: sympy.Ge}

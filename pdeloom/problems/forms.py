@@ -101,7 +101,9 @@ def _terms(expr: sympy.Expr, axes: Set[sympy.Symbol]) -> list[Term]:
 
 def _by_axis(addends: Iterable[sympy.Expr], axes: Set[sympy.Symbol]) -> list[sympy.Expr]:
     """The addends, with those of one axis summed, and the constant added to the first such sum."""
-    alone, others, constants = defaultdict(list), [], []
+    alone = defaultdict(list)
+    others: list[sympy.Expr] = []
+    constants: list[sympy.Expr] = []
     for addend in addends:
         held = symbols_in(addend)
         if len(held) == 1 and held <= axes:

@@ -125,9 +125,11 @@ def _along_axis(
     if given >= fewest:  # They may all be at one end, or inside, as for an initial value problem.
         return
     on_faces = [
-        finding for face in faces for finding in _on_part(problem, face, counts[face.name], (axis,))
+        finding
+        for face in ([] if interior else faces)
+        for finding in _on_part(problem, face, counts[face.name], (axis,))
     ]
-    yield from ((message, is_certain and not interior) for message, is_certain in on_faces)
+    yield from on_faces
     # In a system, which derivatives call for a condition depends on how they are coupled.
     if not on_faces and (is_whole or (len(faces) == 2 and not given)):
         ends = [_probes(problem, face) for face in faces]

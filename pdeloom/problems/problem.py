@@ -14,9 +14,11 @@ from pdeloom.errors import InputError
 from pdeloom.problems import contents
 from pdeloom.problems.calculus import derivative, has_kink
 from pdeloom.problems.conditions import Condition, read_conditions, refuse_normals
+from pdeloom.problems.definedness import check_definedness
 from pdeloom.problems.domain import read_axes, read_region
 from pdeloom.problems.expressions import Equation
 from pdeloom.problems.files import Files
+from pdeloom.problems.forms import linear_form
 from pdeloom.problems.places import at, in_source
 from pdeloom.problems.posedness import check_posedness
 from pdeloom.problems.readings import Readings, read_readings
@@ -30,7 +32,6 @@ from pdeloom.problems.statement import (
     texts_in,
     to_toml,
 )
-from pdeloom.problems.forms import linear_form
 from pdeloom.problems.symbols import partials
 
 
@@ -94,6 +95,7 @@ class Problem(Domain):
         self.text = text or to_toml(statement)
         self.files = dict(files.used)
         self._statement, self._scope = statement, scope
+        check_definedness(self)
         check_posedness(self)
         self._is_frozen = True
 

@@ -83,7 +83,6 @@ def concerns(problem: Problem) -> list[str]:
             for field in free_constants(problem)
         ),
         *_idle_parts(problem),
-        *_undefined_values(problem),
         *_jumps_outside_fluxes(problem),
         *_periodic_jumps(problem),
         *_disagreements(problem),
@@ -100,33 +99,6 @@ def _idle_parts(problem: Problem) -> Iterator[str]:
         for name in problem.region.holes:
             if name not in exposed:
                 yield f"[holes] {name}: none of its surface bounds the domain."
-
-
-def _guesses(problem: Problem) -> dict[sympy.Symbol, float]:
-    return {symbol(name): guess for name, guess in problem.unknowns.items()}
-
-
-def _undefined_values(problem: Problem) -> Iterator[str]:
-    """Coefficients and data that are NaN or infinite where they are needed, such as log(-x)."""
-    rng = np.random.default_rng(0)
-    inside = problem.bind(problem.sample(_PROBES, rng, "uniform"))
-    places = [(f'The equation "{each.text}"', each.residual, inside) for each in problem.equations]
-    places += [(f"[exact] {name}", expr, inside) for name, expr in problem.exact.items()]
-    for condition in problem.conditions:
-        there = problem.bind(*problem.sample_condition(condition, _PROBES, rng, "uniform"))
-        places += [(place_of(condition.key), each.residual, there) for each in condition.equations]
-    for place, expr, bound in places:
-        values = bound | _guesses(problem)
-        if not all(np.isfinite(evaluate(part, values)).all() for part in _field_free_parts(expr)):
-            yield f"{place} is not a finite number everywhere that it applies."
-
-
-def _field_free_parts(expr: sympy.Expr) -> Iterator[sympy.Expr]:
-    if not partials(expr):
-        yield expr
-    elif not isinstance(expr, sympy.Piecewise):  # Its branches need not be defined everywhere.
-        for arg in expr.args:
-            yield from _field_free_parts(arg)
 
 
 def _jumps_outside_fluxes(problem: Problem) -> Iterator[str]:
@@ -192,4 +164,5 @@ def _disagreements(problem: Problem) -> Iterator[str]:
 
 
 def _start(problem: Problem) -> dict[sympy.Symbol, float]:
-    return {symbol("t"): problem.axis("t").low} | _guesses(problem)
+    values = {"t": problem.axis("t").low} | problem.unknowns
+    return {symbol(name): value for name, value in values.items()}

@@ -77,11 +77,12 @@ class Domain:
             ends, outward = zip(*(part.sample(1, rng) for part in parts), strict=True)
             return np.concatenate(ends), np.concatenate(outward)
         on_boundary, outward_normals = sample_boundary(parts, count, rng, method)
-        points = self._in_box(~self._in_space, len(on_boundary), rng, method)
-        if len(self.space) == 1:
-            # Each end gets an unbroken run of the sequence, which is even where a subset is not.
-            points[np.argsort(on_boundary[:, 0], kind="stable")] = points.copy()
-        normals = np.zeros_like(points)
+        points, normals = np.zeros((2, count, len(self.axes)))
+        # Each end of an interval gets a sequence of its own, since a random half of one is uneven.
+        groups = on_boundary[:, 0] if len(self.space) == 1 else np.zeros(count)
+        for group in np.unique(groups):
+            rows = groups == group
+            points[rows] = self._in_box(~self._in_space, int(rows.sum()), rng, method)
         points[:, self._in_space], normals[:, self._in_space] = on_boundary, outward_normals
         return points, normals
 

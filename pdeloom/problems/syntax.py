@@ -131,8 +131,10 @@ def _check_neighbours(left: str, right: str) -> None:
     if _is_number(left) and right in ("i", "I"):
         raise InputError(f"write {left}j for an imaginary number, or {left}*{right} for a product.")
     if _is_name(right) or _is_number(right) or (right == "(" and not _is_name(left)):
+        call = f", or '{left}({right})'" if _is_name(left) else ""
         raise InputError(
-            f"an operator is missing between '{left}' and '{right}'. Did you mean '{left}*{right}'?"
+            f"an operator is missing between '{left}' and '{right}'. "
+            f"Did you mean '{left}*{right}'{call}?"
         )
 
 
@@ -157,7 +159,7 @@ def _tree(tokens: list[str]) -> ast.expr:
     try:
         tree = ast.parse(" ".join(words), mode="eval").body
     except SyntaxError as error:
-        if not error.offset or tokens[-1] not in (")", "]") and tokens[-1] in _OPERATORS:
+        if not error.offset or (tokens[-1] not in (")", "]") and tokens[-1] in _OPERATORS):
             raise InputError(f"something is missing after '{tokens[-1]}'.") from None
         position = min(" ".join(words)[: error.offset].count(" "), len(tokens) - 1)
         nearby = " ".join(tokens[max(position - 2, 0) : position + 3])
