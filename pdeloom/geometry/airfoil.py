@@ -99,7 +99,11 @@ def _check_trailing_edge(z: np.ndarray, nose: int) -> None:
     chord = abs(z[nose] - (z[0] + z[-1]) / 2)
     doubles_back = dot(leaving, arriving) < 0.5 * abs(leaving) * abs(arriving)
     sides_end_level = abs(abs(z[0] - z[nose]) - abs(z[-1] - z[nose])) < 0.02 * chord
-    if not (doubles_back and sides_end_level and abs(z[0] - z[-1]) < 0.3 * chord):
+    # A coarsely drawn nose can pass for a corner, but a wing's centroid is toward its nose.
+    here, after = z[:-1] - z[0], z[1:] - z[0]
+    centroid = np.average((here + after) / 3, weights=dot(1j * here, after))
+    is_thin_end = abs(centroid) > 0.46 * chord and abs(z[0] - z[-1]) < 0.3 * chord
+    if not (doubles_back and sides_end_level and is_thin_end):
         raise InputError(
             "An airfoil's points must start at the trailing edge, go around the nose and end at the"
             f" trailing edge, but these run from ({z[0].real:g}, {z[0].imag:g})"

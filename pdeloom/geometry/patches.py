@@ -184,6 +184,46 @@ class Sphere(Patch):
 
 
 @dataclass(eq=False)
+class Cap(Sphere):
+    """The part of a sphere within `angle` of the unit vector `pole`.
+
+    Points drawn over the whole of a large sphere would all miss a small box that it cuts.
+    """
+
+    pole: np.ndarray
+    angle: float
+
+    @cached_property
+    def _table(self) -> tuple[np.ndarray, np.ndarray]:
+        """Angles from the pole, and ∫ sinᵈ⁻² up to each, in units of its value at the rim."""
+        angles, step = np.linspace(0, self.angle, 4097, retstep=True)
+        density = (np.sin(angles[1:] - step / 2) / math.sin(self.angle)) ** (self.dimension - 2)
+        return angles, np.concatenate([[0], np.cumsum(density * step)])
+
+    @cached_property
+    def log_measure(self) -> float:
+        d, radius = self.dimension, self.ball.radius
+        unit_rim = math.log(2) + (d - 1) / 2 * math.log(math.pi) - math.lgamma((d - 1) / 2)
+        rim = unit_rim + (d - 2) * math.log(radius * math.sin(self.angle))
+        return rim + math.log(radius * self._table[1][-1])
+
+    def moment(self, origin: np.ndarray) -> float:
+        mean_cosine = math.sin(self.angle) / ((self.dimension - 1) * self._table[1][-1])
+        lever = self.ball.radius + mean_cosine * float((self.ball.center - origin) @ self.pole)
+        return self.measure * self.sign * lever
+
+    def scatter(self, count: int, rng: np.random.Generator, method: str) -> np.ndarray:
+        d = self.dimension
+        unit = sequence(count, 1 + direction_inputs(d - 1), rng, method)
+        angles, areas = self._table
+        angle = np.interp(unit[:, :1] * areas[-1], areas, angles)
+        across = np.linalg.qr(self.pole[:, None], mode="complete")[0][:, 1:]
+        sideways = directions(unit[:, 1:], d - 1) @ across.T
+        radial = np.cos(angle) * self.pole + np.sin(angle) * sideways
+        return self.ball.center + self.ball.radius * radial
+
+
+@dataclass(eq=False)
 class Trimmed(Patch):
     """What `shows` of a patch that a ball cuts: a `share` of it, found by counting points.
 

@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from pdeloom.errors import UnsupportedError
 from pdeloom.geometry.envelopes import Sector, envelope
-from pdeloom.geometry.patches import Disc, Facet, Patch, Sphere, Trimmed
+from pdeloom.geometry.patches import Cap, Disc, Facet, Patch, Sphere, Trimmed
 from pdeloom.geometry.planar import Owner
 from pdeloom.geometry.shapes import Ball, Box, Shape, overlap
 
@@ -155,7 +156,24 @@ def _trim_sphere(
             return None
         if not (is_within or is_clear):
             (limits.outside if is_hole else limits.within).append(other)
-    return _trim(Sphere(Sector.covering(ball, outer), 1 if index == 1 else -1), limits)
+    sphere = _sphere_over(ball, outer, 1 if index == 1 else -1)
+    trimmed = _trim(sphere, limits)
+    # The sphere does pass through the box, so finding none of it there is a failure to count.
+    if not trimmed and not _trim(sphere, Limits([Box(outer)], [], tolerance)):
+        raise UnsupportedError(f"The box holds too little of the surface of {ball} to sample it.")
+    return trimmed
+
+
+def _sphere_over(ball: Ball, bounds: np.ndarray, sign: int) -> Sphere:
+    """The smaller of a sector and a cap that hold all of the ball's surface within `bounds`."""
+    sphere = Sphere(Sector.covering(ball, bounds), sign)
+    shared = overlap(bounds, ball.bounds)
+    toward = shared.mean(axis=1) - ball.center
+    apart, spread = float(np.linalg.norm(toward)), float(np.linalg.norm(np.diff(shared))) / 2
+    if apart <= spread:
+        return sphere
+    cap = Cap(sphere.sector, sign, toward / apart, float(np.arcsin(spread / apart)))
+    return cap if cap.log_measure < sphere.log_measure else sphere
 
 
 def _reach(ball: Ball, bounds: np.ndarray) -> tuple[float, float]:

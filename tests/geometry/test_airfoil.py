@@ -1,0 +1,86 @@
+import numpy as np
+import pytest
+from scipy.spatial import KDTree
+
+from pdeloom.errors import InputError
+from pdeloom.geometry import Airfoil, Region
+
+POINTS = Airfoil.naca("2412").points[::6].round(6)
+
+
+def lines(points, between=" "):
+    return "".join(f"{x:.6f}{between}{y:.6f}\n" for x, y in points)
+
+
+def lednicer(counts):
+    return f"NACA 2412\n {counts}\n\n{lines(POINTS[20::-1])}\n{lines(POINTS[20:])}"
+
+
+def area(airfoil):
+    return 32 - Region([[-2, 6], [-2, 2]], "xy", holes={"wing": [airfoil]}).measure
+
+
+def test_naca_follows_its_formula():
+    integral = 0.2969 * 2 / 3 - 0.1260 / 2 - 0.3516 / 3 + 0.2843 / 4 - 0.1015 / 5
+    assert area(Airfoil.naca("naca0015")) == pytest.approx(1.5 * integral, rel=1e-6)
+    # The upper and lower points at 40% of the chord in Abbott and von Doenhoff's table.
+    assert np.abs(Airfoil.naca("2412").distance([[0.4, 0.078], [0.4, -0.038]])).max() < 1e-4
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "NACA 2412\n" + lines(POINTS),
+        lines(POINTS[::-1], ","),
+        "x;y\r\n" + lines(POINTS, ";").replace(".", ","),
+        lednicer("21. 21."),
+    ],
+    ids=["selig", "clockwise csv", "decimal commas", "lednicer"],
+)
+def test_formats_give_the_same_points(text):
+    assert (Airfoil.from_text(text).points == POINTS).all()
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (lednicer("21. 22."), "promises 21"),
+        (lines(POINTS[:9]) + "0.5 O.1\n" + lines(POINTS[9:]), "Line 10"),
+        (lines(POINTS[:30]), "trailing edge"),
+        (lines(np.roll(POINTS, 20, axis=0)), "trailing edge"),
+        ("a title\n", "no points"),
+    ],
+    ids=["counts", "typo", "cut short", "from the nose", "empty"],
+)
+def test_bad_files(text, message):
+    with pytest.raises(InputError, match=message):
+        Airfoil.from_text(text)
+
+
+def joukowski():
+    circle = -0.1 + 0.1j + (1.1 - 0.1j) * np.exp(1j * np.linspace(0, 2 * np.pi, 80))
+    z = (circle + 1 / circle + 2) / 4
+    return Airfoil(np.column_stack([z.real, z.imag]))
+
+
+@pytest.mark.parametrize("airfoil", [Airfoil(POINTS), joukowski()], ids=["open", "cusp"])
+def test_distance_agrees_with_a_dense_outline(airfoil):
+    rng = np.random.default_rng(0)
+    dense = np.concatenate([curve.at(np.linspace(0, 1, 50_000)) for curve in airfoil.curves()])
+    points = rng.uniform([-0.5, -0.3], [1.5, 0.3], (3000, 2))
+    distance = airfoil.distance(points)
+    assert np.abs(distance) == pytest.approx(KDTree(dense).query(points)[0], abs=1e-5)
+    assert 1.2 * (distance < 0).mean() == pytest.approx(area(airfoil), rel=0.2)
+    assert (distance[points[:, 0] > 1.001] > 0).all()
+
+
+def test_the_nose_is_smooth():
+    upper, lower, base = Airfoil(POINTS).curves()
+    assert upper.normals(upper.at(1)) == pytest.approx(lower.normals(lower.at(0)))
+    assert base.is_straight
+
+
+def test_published_w1015(published):
+    airfoil = Airfoil.from_text((published / "hard-constraint" / "w1015.dat").read_text())
+    assert airfoil.widths == pytest.approx([1, 0.15], abs=1e-3)
+    assert np.abs(airfoil.distance(airfoil.points)).max() < 1e-12
