@@ -1,16 +1,19 @@
 """Boundary conditions that hold the values at nodes: all of them, or one direction of a vector."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import sparse
 
-from pdeloom.references.finite_elements.element import DEGREE
+from pdeloom.references.finite_elements.element import DEGREE, lobatto
 from pdeloom.references.finite_elements.integrals import Formulas
+from pdeloom.references.finite_elements.mesh import Mesh
 from pdeloom.references.finite_elements.space import Sites, Space
 from pdeloom.references.finite_elements.weak_form import WeakForm
 
 # An edge's ends are read from just inside it, since data may jump or be undefined at a corner.
-_SHARES = np.clip(np.linspace(0, 1, DEGREE + 1), 1e-11, 1 - 1e-11)
-_SAME_DIRECTION = 1e-2  # radians
+_SHARES = np.clip(lobatto(DEGREE), 1e-11, 1 - 1e-11)
+_SAME_DIRECTION = 1e-4  # radians
 
 
 class Constraints:
@@ -24,7 +27,7 @@ class Constraints:
         self._readers = []
         squares = np.zeros((space.count, width, width))
         for wall, pieces in form.walls.items():
-            sites = Sites.on_pieces(space.mesh, pieces, _SHARES, np.ones(len(_SHARES)))
+            sites = _nodes_on(space.mesh, pieces)
             local = space.element.values(sites.reference).argmax(axis=1)
             nodes, formulas = space.cell_nodes[sites.cells, local], Formulas(form.problem, sites)
             for constraint in wall.constraints:
@@ -59,3 +62,13 @@ class Constraints:
 
     def held_part(self, state: np.ndarray) -> np.ndarray:
         return state - self.free @ (self.free.T @ state)
+
+
+def _nodes_on(mesh: Mesh, pieces: list[int]) -> Sites:
+    """The nodes of each edge, with the true normals: the mesh's would cost a slip wall an order."""
+    sites = Sites.on_pieces(mesh, pieces, _SHARES, np.ones(len(_SHARES)))
+    points = mesh.points(sites.cells, sites.reference)
+    ends = np.cumsum(np.bincount(mesh.segments.piece)[pieces]) * len(_SHARES)
+    outlines = [outline for index in pieces if (outline := mesh.layout.pieces[index].outline)]
+    on_each = zip(outlines, np.split(points, ends[:-1]), strict=True)
+    return replace(sites, normals=np.vstack([outline.normals(at) for outline, at in on_each]))

@@ -16,12 +16,19 @@ POINTS = _points.T
 
 
 class Element:
-    """One of scikit-fem's elements, with its basis as a matrix over the monomials."""
+    """One of scikit-fem's elements, with its basis as a matrix over the monomials.
+
+    The nodes on its edges move to Lobatto's points. Between evenly spaced nodes, fluid would leak
+    through a curved slip wall and spoil the pressure.
+    """
 
     def __init__(self, degree: int) -> None:
         self.degree = degree
         self.definition = {3: ElementTriP3, 4: ElementTriP4}[degree]()
-        self.nodes = self.definition.doflocs
+        shares = barycentric(self.definition.doflocs)
+        on_edge = shares.min(axis=1) < 0.5 / degree
+        shares[on_edge] = lobatto(degree)[np.rint(degree * shares[on_edge]).astype(int)]
+        self.nodes = shares[:, 1:]
         self._powers = np.array([(n - j, j) for n in range(degree + 1) for j in range(n + 1)])
         self._coefficients = np.linalg.inv(self._monomials(self.nodes, self._powers))
 
@@ -54,6 +61,12 @@ class Element:
 @cache
 def element(degree: int = DEGREE) -> Element:
     return Element(degree)
+
+
+def lobatto(degree: int) -> np.ndarray:
+    """The degree + 1 points of Lobatto's rule on [0, 1]."""
+    inner = np.polynomial.Legendre.basis(degree).deriv().roots()
+    return (np.concatenate([[-1], inner, [1]]) + 1) / 2
 
 
 def barycentric(points: np.ndarray) -> np.ndarray:

@@ -8,35 +8,34 @@ import numpy as np
 import sympy
 
 from pdeloom.errors import UnsupportedError
-from pdeloom.geometry import BoundaryPart, Region
+from pdeloom.geometry import Curve, Region
 from pdeloom.problems import Axis, Problem, evaluate
 from pdeloom.references.finite_elements.interfaces import Interface, trace
 from pdeloom.references.finite_elements.switches import exceeds, level_functions, roots, switches
 
 Path = Callable[[np.ndarray], np.ndarray]
 
+TYPICAL = 0.43
+"""A place along a piece: not its middle, which a symmetric neighbour might touch."""
+
+_STEP = 1e-5
+
 
 @dataclass(frozen=True)
 class Piece:
     """A smooth curve, `at(s)` for s in [0, 1], along which no formula changes branch.
 
-    A piece of the boundary has the region on its left. An interface has no `part`.
+    A piece of the boundary lies in an `outline`, with the region on its left.
     """
 
     at: Path
-    part: BoundaryPart | None = None
-
-    def normals(self, s: np.ndarray) -> np.ndarray:
-        """Unit vectors to the right of the curve, good to a few digits."""
-        dx, dy = (self.at(s + 1e-3) - self.at(s - 1e-3)).T
-        return np.column_stack([dy, -dx]) / np.hypot(dx, dy)[:, None]
+    outline: Curve | None = None
 
     def beside(self, side: int) -> np.ndarray:
         """A point (1, 2) just off the curve, on its right for side 1 and its left for −1."""
-        # Off the middle, where a symmetric neighbour would touch.
-        s = np.array([0.43, 0.44])
-        first, second = self.at(s)
-        return first + side * 1e-4 * np.linalg.norm(second - first) * self.normals(s[:1])
+        first, second = self.at(np.array([TYPICAL, TYPICAL + 0.01]))
+        dx, dy = 1e-4 * side * (second - first)
+        return first + np.array([[dy, -dx]])
 
 
 @dataclass(frozen=True)
@@ -61,7 +60,7 @@ def lay_out(problem: Problem, region: Region) -> Layout:
 
     cutters = levels + level_functions(on_boundary)
     pieces = [
-        Piece(path, curve.part)
+        Piece(path, curve)
         for curve in region.outlines()
         for path in _cut(curve.at, _crossings(curve.at, cutters, axes, gap), gap)
     ]
@@ -118,15 +117,24 @@ def _close(a: np.ndarray, b: np.ndarray, gap: np.ndarray) -> np.ndarray:
 def _crossings(
     path: Path, levels: list[sympy.Expr], axes: tuple[Axis, ...], gap: np.ndarray
 ) -> np.ndarray:
-    """The parameters at which a curve crosses the zeros of any level function."""
-    probes = path(np.linspace(0, 1, 23))
+    """The parameters at which a curve crosses or touches the zeros of any level function."""
 
     def of_level(level: sympy.Expr) -> np.ndarray:
-        here, *nearby = (evaluate(level, bind(axes, probes + d)) for d in (0, *np.diag(gap)))
-        runs_along_zero = not np.any(np.abs(here) > np.abs(nearby - here).sum(axis=0))
-        if runs_along_zero:
-            return np.empty(0)
-        return roots(lambda s: evaluate(level, bind(axes, path(s))), 0, 1)
+        def height(s: np.ndarray, shift: np.ndarray | float = 0) -> np.ndarray:
+            return evaluate(level, bind(axes, path(s) + shift))
+
+        def is_clear(s: np.ndarray) -> np.ndarray:
+            here = height(s)
+            return np.abs(here) > sum(np.abs(height(s, shift) - here) for shift in np.diag(gap))
+
+        if not is_clear(np.linspace(0, 1, 23)).any():
+            return np.empty(0)  # The curve runs along the zeros.
+        crossings = roots(height, 0, 1)
+        turns = roots(lambda s: height(s + _STEP) - height(s - _STEP), _STEP, 1 - _STEP)
+        touches = turns[~is_clear(turns)]
+        # Rounding can make two crossings of a touch.
+        is_apart = np.all(np.abs(crossings[:, None] - touches) > _STEP, axis=1)
+        return np.concatenate([crossings[is_apart], touches])
 
     return np.concatenate([np.empty(0), *map(of_level, levels)])
 

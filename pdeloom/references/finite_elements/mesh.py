@@ -36,7 +36,9 @@ class Mesh:
         self._origins, sides = corners[:, 0], corners[:, 1:] - corners[:, :1]
         self._to_reference = np.linalg.inv(sides)
         self._signed_areas = np.linalg.det(sides) / 2
-        self.sizes = np.sqrt(np.abs(self._signed_areas) * 4 / np.sqrt(3))
+        # The side of an equilateral triangle of the same area, unless the cell is a sliver.
+        longest = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).max(axis=1)
+        self.sizes = np.maximum(np.sqrt(np.abs(self._signed_areas) * 4 / np.sqrt(3)), 0.6 * longest)
 
         # Nodes are kept relative to their cell's first corner, so that tiny cells lose no digits.
         self._nodes = element().nodes @ sides
@@ -111,7 +113,7 @@ class Mesh:
         right = np.array([left_of.get((b, a), -1) for a, b in ends.tolist()])
         for index, piece in enumerate(self.layout.pieces):
             on_piece = self.segments.piece == index
-            for cells in (left,) if piece.part else (left, right):
+            for cells in (left,) if piece.outline else (left, right):
                 self._bend(cells[on_piece], on_piece, index)
         return left, self._corners(left, ends)
 
@@ -130,17 +132,17 @@ class Mesh:
         curve = self.layout.pieces[piece].at((start + (stop - start) * shares).ravel())
         curve = curve.reshape(*shares.shape, 2) / self.units
         departure = curve[:, 2:] - curve[:, :1] - s[..., None] * (curve[:, 1:2] - curve[:, :1])
-        blend = np.divide(a * b, s * (1 - s), out=np.zeros_like(s), where=a * b > 0)
+        blend = np.divide(a * b, s * (1 - s), out=np.zeros_like(s), where=a * b > 0.01)
         curved = np.abs(departure).max(axis=(1, 2)) > 8 * np.spacing(np.abs(curve).max())
         np.add.at(self._nodes, cells[curved], (blend[..., None] * departure)[curved])
         self._is_curved[cells[curved]] = True
 
 
-def build_mesh(layout: Layout, sizes: Sizes) -> Mesh:
+def build_mesh(layout: Layout, sizes: Sizes, most_cells: int) -> Mesh:
     """Where curves come close, edges must bend less than usual, or they cross or fold a cell."""
     for turn in _TURNS:
         try:
-            mesh = Mesh(layout, triangulate(layout, sizes, turn))
+            mesh = Mesh(layout, triangulate(layout, sizes, turn, most_cells))
         except RuntimeError:  # Two chords cross.
             continue
         if not mesh.is_folded():

@@ -14,7 +14,7 @@ GROWTH = 2.2
 
 # Every cell shrinks, so that the change between two meshes shows the error everywhere.
 _SHRINKAGE = (0.3, 0.9)
-_CORNER_SHRINKAGE = 1 / 16
+_CORNER_SHRINKAGE = 1 / 40
 _GRADING = 0.7
 
 

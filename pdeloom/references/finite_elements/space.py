@@ -33,7 +33,7 @@ class Sites:
     def on_pieces(
         cls, mesh: Mesh, pieces: list[int], shares: np.ndarray, weights: np.ndarray
     ) -> "Sites":
-        """A rule on [0, 1], repeated on each edge of some pieces of the boundary."""
+        """A rule on [0, 1], repeated on each edge of some pieces of the boundary, in order."""
         segments = np.repeat(np.flatnonzero(np.isin(mesh.segments.piece, pieces)), len(shares))
         shares, weights = (np.resize(each, len(segments)) for each in (shares, weights))
         start, stop = element().nodes[mesh.segment_corners[segments].T]

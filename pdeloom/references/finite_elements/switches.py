@@ -22,18 +22,21 @@ def exceeds(first: sympy.Expr, second: sympy.Expr | float) -> sympy.Basic:
 def switches(expressions: Iterable[sympy.Expr]) -> list[sympy.Basic]:
     """The tests that choose between the branches of the expressions."""
     found = set()
-    for expression in expressions:
-        for node in expression.atoms(*_BRANCHING):
-            if isinstance(node, sympy.Piecewise):
-                found |= {test for _, test in node.args}
-            elif isinstance(node, sympy.Min | sympy.Max):
-                found |= {exceeds(a, b) for a, b in combinations(node.args, 2)}
-            elif not node.has(sympy.I):
-                found.add(exceeds(node.args[0], 0))
-        for grid, *coordinates in (table.args for table in expression.atoms(Tabulated)):
+    walk = sympy.preorder_traversal(sympy.Tuple(*expressions))
+    for node in walk:
+        if isinstance(node, Relational):
+            walk.skip()  # Inside a test, only its answer matters.
+        elif isinstance(node, sympy.Piecewise):
+            found |= {test for _, test in node.args}
+        elif isinstance(node, sympy.Min | sympy.Max):
+            found |= {exceeds(a, b) for a, b in combinations(node.args, 2)}
+        elif isinstance(node, sympy.Abs | sympy.sign) and not node.has(sympy.I):
+            found.add(exceeds(node.args[0], 0))
+        elif isinstance(node, Tabulated):
+            grid, *coordinates = node.args
             for coordinate, nodes in zip(coordinates, grid.nodes, strict=True):
                 if len(nodes) <= _FEW_NODES:
-                    found |= {exceeds(coordinate, node) for node in nodes[1:-1]}
+                    found |= {exceeds(coordinate, knot) for knot in nodes[1:-1]}
     return sorted((test for test in found if test.free_symbols), key=sympy.default_sort_key)
 
 

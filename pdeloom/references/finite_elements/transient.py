@@ -71,8 +71,9 @@ def solve_transient(system: System, tolerance: float) -> TransientSolution | Non
     radau, largest = Radau(system), norm(state)
     times, series, squares = [axis.low], [], np.zeros(len(system.mesh.cells))
     for start, stop in pairwise(_restarts(form.problem, axis)):
+        state = _meet_constraints(system, state, start + 1e-13 * span)
         # Data that disagree make a start rough, so steps begin short.
-        steps = _Steps(start, stop, span * tolerance**0.6, span * 3 * tolerance**0.2)
+        steps = _Steps(start, stop, span * tolerance**0.6, span * tolerance**0.2)
         while steps.left:
             stages = radau.step(state, times[-1], steps.length, max(tolerance / 100, 1e-13))
             if stages is None:
@@ -91,6 +92,16 @@ def solve_transient(system: System, tolerance: float) -> TransientSolution | Non
     return TransientSolution(
         form.problem, form.initial, space, np.array(times), series, np.sqrt(squares)
     )
+
+
+def _meet_constraints(system: System, state: np.ndarray, time: float) -> np.ndarray:
+    """The state an instant after the boundary values have jumped to those that are held."""
+    constraints = system.constraints
+    jump = constraints.held(time) - constraints.held_part(state)
+    if not jump.any():
+        return state
+    free, mass = constraints.free, system.jacobian(state, system.zeros(), time, by_rate=True)
+    return state + jump - free @ Factors(free.T @ mass @ free).solve(free.T @ (mass @ jump))
 
 
 class _Steps:

@@ -1,6 +1,6 @@
 """Straight triangles of given sizes that follow a layout, by Delaunay refinement."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +15,10 @@ Sizes = Callable[[np.ndarray], np.ndarray]
 SMALLEST_ANGLE = np.radians(24)
 LONGEST_ASPECT = 32
 _PASSES = 40
+
+
+class TooManyCellsError(Exception):
+    pass
 
 
 @dataclass(frozen=True)
@@ -42,9 +46,9 @@ def mesh_units(bounds: np.ndarray) -> np.ndarray:
     return 2 ** np.round(np.log2(np.minimum(lengths.max(), LONGEST_ASPECT * lengths)))
 
 
-def triangulate(layout: Layout, sizes: Sizes, turn: float) -> Triangulation:
+def triangulate(layout: Layout, sizes: Sizes, turn: float, most_cells: int) -> Triangulation:
     """Triangles in mesh units. A curve bends by at most `turn` radians along an edge."""
-    mesher = _Mesher(layout, sizes, turn)
+    mesher = _Mesher(layout, sizes, turn, most_cells)
     for _ in range(_PASSES):
         if not mesher.fill():
             break
@@ -65,12 +69,13 @@ def triangulate(layout: Layout, sizes: Sizes, turn: float) -> Triangulation:
 class _Mesher:
     """The vertices so far: corners, `marks` along each piece, and `free` ones inside."""
 
-    def __init__(self, layout: Layout, sizes: Sizes, turn: float) -> None:
-        self.layout, self.sizes = layout, sizes
+    def __init__(self, layout: Layout, sizes: Sizes, turn: float, most_cells: int) -> None:
+        self.layout, self.sizes, self._most_cells = layout, sizes, most_cells
         self.units = mesh_units(layout.bounds)
         self.marks = [self._divide(piece.at, turn) for piece in layout.pieces]
         self.free = np.empty((0, 2))
         self._place_marks()
+        self._wedges = list(self._find_wedges())
 
     def connect(self) -> tuple[np.ndarray, np.ndarray, Segments]:
         delaunay = self._delaunay()
@@ -86,6 +91,8 @@ class _Mesher:
         ends = vertices[segments.vertices]
         distance, nearest = KDTree(ends.mean(axis=1)).query(centers)
         clear = distance > 0.55 * np.linalg.norm(ends[:, 1] - ends[:, 0], axis=1)[nearest]
+        # A centre beyond a segment does not break up its triangle, and must not come twice.
+        clear &= KDTree(vertices).query(centers)[0] > radii / 2
         chosen = np.flatnonzero((radii > 0.75 * wanted) & clear)
         if not len(chosen):
             return False
@@ -116,7 +123,7 @@ class _Mesher:
         known = len(self.fixed) + len(self.free)
         chords = np.diff(self.fixed[self.segments.vertices], axis=1)
         delaunay.refine_triangles(
-            10 * known + 10_000,
+            known + 2000,
             cdt.RefinementCriterion.SMALLEST_ANGLE,
             SMALLEST_ANGLE,
             outside,
@@ -131,13 +138,18 @@ class _Mesher:
             for vertex in (part.v1, part.v2)
             if vertex >= known
         }
+        dropped = np.arange(len(vertices)) < len(self.fixed)
+        for tip, radius in self._wedges:
+            dropped[known:] |= np.linalg.norm(vertices[known:] - tip, axis=1) < radius
+        splits = {vertex: index for vertex, index in splits.items() if not dropped[vertex]}
         for vertex, index in splits.items():
             start, stop = vertices[self.segments.vertices[index]]
             share = np.linalg.norm(vertices[vertex] - start) / np.linalg.norm(stop - start)
             piece = self.segments.piece[index]
             mark = self.segments.parameters[index] @ (1 - share, share)
             self.marks[piece] = np.union1d(self.marks[piece], mark)
-        self.free = np.delete(vertices, [*range(len(self.fixed)), *splits], axis=0)
+            dropped[vertex] = True
+        self.free = vertices[~dropped]
         self._place_marks()
         return bool(splits)
 
@@ -150,6 +162,18 @@ class _Mesher:
         fixed = set(map(frozenset, segments.vertices.tolist()))
         bases = bases[[frozenset(base) not in fixed for base in bases.tolist()]]
         self.free = np.vstack([self.free, np.unique(vertices[bases].mean(axis=1), axis=0)])
+
+    def _find_wedges(self) -> Iterator[tuple[np.ndarray, float]]:
+        """Discs around the sharp corners, in which refinement for angles would never end."""
+        tips = self.layout.ends.ravel()
+        near_ends = np.array([0, 0.05, 1, 0.95])
+        points = np.vstack([piece.at(near_ends) for piece in self.layout.pieces]) / self.units
+        all_spokes = (points[1::2] - points[::2]) @ (1, 1j)
+        for corner, tip in enumerate(self.layout.corners / self.units):
+            spokes = all_spokes[tips == corner]
+            angles = np.abs(np.angle(spokes[:, None] / spokes))[np.triu_indices(len(spokes), 1)]
+            if np.any(angles < np.pi / 3):
+                yield tip, np.abs(spokes).min()
 
     def _divide(self, path: Path, turn: float) -> np.ndarray:
         """Parameters that cut a curve into edges of the wanted size and bend."""
@@ -184,12 +208,14 @@ class _Mesher:
         )
 
     def _delaunay(self) -> cdt.Triangulation:
+        if len(self.fixed) + 2 * len(self.free) > self._most_cells:
+            raise TooManyCellsError
         delaunay = cdt.Triangulation(
             cdt.VertexInsertionOrder.AUTO, cdt.IntersectingConstraintEdges.NOT_ALLOWED, 0.0
         )
         delaunay.insert_vertices(np.vstack([self.fixed, self.free]))
         # Inside and outside alternate across each edge, so an interface is given twice.
-        copies = np.array([1 if piece.part else 2 for piece in self.layout.pieces])
+        copies = np.array([1 if piece.outline else 2 for piece in self.layout.pieces])
         edges = np.repeat(self.segments.vertices, copies[self.segments.piece], axis=0)
         delaunay.insert_edges(edges.astype(np.uintc))
         return delaunay

@@ -9,7 +9,7 @@ import sympy
 from pdeloom.errors import UnsupportedError
 from pdeloom.problems import Axis, Partial, Problem, derivative, evaluate, normal, partial, partials
 from pdeloom.problems.structure import solve_for
-from pdeloom.references.finite_elements.layout import Layout, Piece, bind
+from pdeloom.references.finite_elements.layout import TYPICAL, Layout, Piece, bind
 from pdeloom.references.finite_elements.switches import settle
 
 Terms = dict[Partial, sympy.Expr]
@@ -77,9 +77,10 @@ class Probe:
 
     @classmethod
     def along(cls, problem: Problem, piece: Piece) -> "Probe":
-        s = np.linspace(0.03, 0.96, 16)
-        values = bind(problem.space, piece.at(s))
-        values |= dict(zip(normals(problem.space), piece.normals(s).T, strict=True))
+        assert piece.outline is not None
+        points = piece.at(np.linspace(0.03, 0.96, 16))
+        values = bind(problem.space, points)
+        values |= dict(zip(normals(problem.space), piece.outline.normals(points).T, strict=True))
         return cls(problem, values)
 
     def __call__(self, expression: sympy.Expr) -> np.ndarray:
@@ -126,12 +127,12 @@ def read_walls(
     kinds: dict[tuple, Wall] = {}
     walls: dict[Wall, list[int]] = {}
     for index, piece in enumerate(layout.pieces):
-        if piece.part is None:
+        if piece.outline is None:
             continue
-        name = piece.part.name
+        name = piece.outline.part.name
         on_it, within = (
             {axis.symbol: x for axis, x in zip(problem.space, point[0], strict=True)}
-            for point in (piece.at(np.array([0.43])), piece.beside(-1))
+            for point in (piece.at(np.array([TYPICAL])), piece.beside(-1))
         )
         conditions = [
             settle(equation.residual, on_it)
