@@ -11,7 +11,7 @@ import sympy
 from pdeloom.errors import InputError
 from pdeloom.problems.calculus import RealAbs, branches, comparison
 from pdeloom.problems.evaluation import evaluate
-from pdeloom.problems.limits import MAX_DEPTH, MAX_EXPONENT, MAX_SIZE
+from pdeloom.problems.limits import MAX_DEPTH, MAX_EXPONENT, MAX_OPERAND, MAX_SIZE
 from pdeloom.problems.places import shortened
 from pdeloom.problems.symbols import Partial, symbols_in
 
@@ -59,10 +59,10 @@ def _extent(expr: sympy.Basic) -> tuple[int, int]:
     return 1 + sum(size for size, _ in below), 1 + max((depth for _, depth in below), default=0)
 
 
-def check_size(expr: sympy.Basic, copies: int = 1) -> None:
+def check_size(expr: sympy.Basic, copies: int = 1, limit: int = MAX_SIZE) -> None:
     size, depth = _extent(expr)
-    if size * copies > MAX_SIZE:
-        raise InputError(f"written out, this is larger than the limit of {MAX_SIZE:,} operations.")
+    if size * copies > limit:
+        raise InputError(f"written out, this is larger than the limit of {limit:,} operations.")
     if depth > MAX_DEPTH:
         raise InputError(f"written out, this is nested deeper than the limit of {MAX_DEPTH}.")
 
@@ -132,7 +132,8 @@ class Algebra:
         if symbols_in(exponent):
             if base == 0:
                 raise InputError("zero cannot be raised to a power that varies.")
-            # Left as it is, because SymPy would take 2^(x + 1e9) apart.
+            # A float base keeps SymPy from making a vast integer of 2^x * 2^(1e9 - x).
+            base = base if symbols_in(base) else _rounded(base)
             return checked(sympy.Pow(base, exponent, evaluate=False))
         order = evaluate(exponent, {})
         if abs(order) > MAX_EXPONENT:
@@ -197,6 +198,13 @@ class Algebra:
         self._require_real("a comparison", left, right)
         test = comparison(relation, left, right)
         return test if symbols_in(test) else sympy.true if evaluate(test, {}) else sympy.false
+
+
+def joined(join: type, *tests: sympy.Basic) -> sympy.Basic:
+    """Tests under `and` or `or`."""
+    for test in tests:
+        check_size(test, limit=MAX_OPERAND)
+    return join(*tests)
 
 
 def where(test: sympy.Basic, then: sympy.Expr, otherwise: sympy.Expr) -> sympy.Expr:

@@ -1,7 +1,7 @@
 """Looks for coefficients and data that are not numbers where they apply, such as log(x - 2)."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import sympy
@@ -37,7 +37,7 @@ def check_definedness(problem: "Problem") -> None:
             _check(expr, bound | guesses, problem)
 
 
-def _check(expr: sympy.Expr, bound: dict[sympy.Symbol, np.ndarray], problem: "Problem") -> None:
+def _check(expr: sympy.Expr, bound: dict[sympy.Symbol, Any], problem: "Problem") -> None:
     for part in _field_free_parts(expr):
         values = np.atleast_1d(evaluate(part, bound))
         # An overflow here and there may do no harm, as in tanh(u + exp(1000*x)).

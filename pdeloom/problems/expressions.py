@@ -11,7 +11,7 @@ from pdeloom.errors import InputError, suggest
 from pdeloom.problems import algebra
 from pdeloom.problems.algebra import Value, add, checked, elements, elementwise, multiply
 from pdeloom.problems.calculus import has_kink, total_derivative
-from pdeloom.problems.limits import MAX_ORDER
+from pdeloom.problems.limits import MAX_OPERAND, MAX_ORDER
 from pdeloom.problems.places import listed, shortened
 from pdeloom.problems.symbols import normal, partials, symbols_in
 from pdeloom.problems.syntax import parse_equation
@@ -100,7 +100,7 @@ class Builder:
                 return self._comparison(node)
             case ast.BoolOp(op=op, values=tests):
                 join = sympy.And if isinstance(op, ast.And) else sympy.Or
-                return elementwise(join, *map(self._test, tests))
+                return elementwise(functools.partial(algebra.joined, join), *map(self._test, tests))
             case ast.Call(func=ast.Name(id=name), args=args, keywords=[]):
                 return self._call(name, args)
             case ast.Tuple():
@@ -202,6 +202,7 @@ class Builder:
         return elementwise(algebra.where, test, self.quantity(then), self.quantity(otherwise))
 
     def _slope(self, expr: sympy.Expr, axis_name: str) -> sympy.Expr:
+        algebra.check_size(expr, limit=MAX_OPERAND)
         slope = checked(total_derivative(expr, axis_name))
         if any(len(found.axes) > MAX_ORDER for found in partials(slope)):
             raise InputError(f"a derivative is beyond the limit of {MAX_ORDER} on the order.")

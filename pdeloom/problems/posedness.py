@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
+import sympy
 
 from pdeloom.errors import InputError
 from pdeloom.geometry import BoundaryPart
@@ -14,6 +15,7 @@ from pdeloom.problems.calculus import derivative
 from pdeloom.problems.domain import Axis
 from pdeloom.problems.evaluation import evaluate
 from pdeloom.problems.expressions import Equation
+from pdeloom.problems.forms import linear_form
 from pdeloom.problems.places import at, listed
 from pdeloom.problems.symbols import Partial, partial, partials, symbol
 
@@ -166,6 +168,13 @@ def _highest(problem: "Problem", equation: Equation, axis_name: str) -> list[Par
     ]
 
 
+def _coefficients(equation: Equation) -> dict[Partial, sympy.Expr]:
+    """Those of the equation once it is linearised."""
+    if form := linear_form(equation.residual):
+        return form[0]
+    return {found: derivative(equation.residual, found) for found in partials(equation.residual)}
+
+
 def _has_fixed_coefficients(problem: "Problem", axis_name: str) -> bool:
     """A coefficient that holds a field may vanish with it, as in the porous medium equation."""
     return not any(
@@ -190,10 +199,9 @@ def _is_degenerate(problem: "Problem", axis_name: str, points: np.ndarray) -> bo
     values = {variable: rng.uniform(0.5, 1) for variable in variables}
     here, there = (problem.bind(where) | values for where in (points, nearby))
     for equation in problem.equations:
-        for found in partials(equation.residual):
-            coefficient = derivative(equation.residual, found)
+        highest = _highest(problem, equation, axis_name)
+        for found, coefficient in _coefficients(equation).items():
             on, off = (np.max(np.abs(evaluate(coefficient, bound))) for bound in (here, there))
-            is_highest = found in _highest(problem, equation, axis_name)
-            if not on <= 1e6 * off or (is_highest and on <= 1e-6 * off):
+            if not on <= 1e6 * off or (found in highest and on <= 1e-6 * off):
                 return True
     return False

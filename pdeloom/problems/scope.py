@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from operator import ne
 from typing import Any
 
 import sympy
@@ -202,6 +203,9 @@ class Scope:
                 f"{listed(list(self.axis_names))}. {suggest(name, [*derivatives, *self._roles])}"
             )
         names = [*self._roles, "pi", *(derivatives if len(name) > 1 else [])]
+        # Among short names, a changed letter (mu for nu) is likelier than an added one (mu for u).
+        alike = [n for n in names if len(n) == len(name) > 1 and sum(map(ne, n, name)) == 1]
         is_miscased = name.lower() in map(str.lower, self._roles)
         hint = None if is_miscased else _HINTS.get(name)
-        return f"unknown name '{name}'. {hint or suggest(name, names)}"
+        nearest = suggest(name, alike if alike and not is_miscased else names)
+        return f"unknown name '{name}'. {hint or nearest}"

@@ -42,6 +42,7 @@ def refused(keys, *phrases):
     ("equation", "phrase"),
     [
         ("u_t = nuu*u_xx", "unknown name 'nuu'. Did you mean 'nu'?"),
+        ("u_t = mu*u_xx", "Did you mean 'nu'?"),
         ("u_t = sine(u)", "unknown function 'sine'. Did you mean 'sin'?"),
         ("u_t = ln(u)", "Did you mean 'log'?"),
         ("u_t = 2x", "Did you mean '2*x'?"),
@@ -83,8 +84,10 @@ def refused(keys, *phrases):
         ("u_t = u.real", "has no meaning"),
         ("u_t = 9^9^9", "limit of 10,000"),
         ("u_t = ((9^300)^300)^300", "double precision"),
+        ("u_t = 2^x*2^(1e60 - x)", "not a finite number"),
         ("u_t = exp(exp(exp(9)))", "not a finite number"),
         ("u_t = diff(u, x, 1000000)", "limit of 12"),
+        ("u_t = diff(tanh(u*x)/(1 + exp(u_x)), x, 10)", "limit of 10,000 operations"),
         ("u_t = u_" + "x" * 13, "limit of 12"),
         pytest.param("u_t = " + "(" * 200 + "u" + ")" * 200, "limit of 100", id="deep"),
         pytest.param("u_t = " + "-" * 5000 + "u", "too many operations", id="signs"),
