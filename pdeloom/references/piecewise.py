@@ -1,0 +1,85 @@
+"""Where the expressions of a problem jump or kink, so that a solver can put a node there."""
+
+from collections.abc import Iterable
+from itertools import combinations
+
+import numpy as np
+import sympy
+from sympy import Expr
+from sympy.core.relational import Relational
+
+from pdeloom.problems import Axis, Problem, evaluate
+from pdeloom.problems.tables import Tabulated
+
+# Positions closer than this, relative to the largest coordinate, differ by rounding only.
+SAME_PLACE = 1e-14
+SCAN_POINTS = 2049
+BISECTIONS = 60
+
+
+def jump_tests(expr: Expr) -> set[Expr]:
+    """The expressions at whose zeros `expr` may jump."""
+    tests = {step.args[0] for step in expr.atoms(sympy.sign)}
+    for test in expr.atoms(Relational):
+        # a ≤ min(a, b) is an equality over a whole range, which ends where a = b.
+        others = test.rhs.args if isinstance(test.rhs, sympy.Min | sympy.Max) else [test.rhs]
+        tests |= {test.lhs - other for other in others if other != test.lhs}
+    return tests
+
+
+def switches(expr: Expr) -> set[Expr]:
+    """The expressions at whose zeros `expr` may jump or kink."""
+    extremes = expr.atoms(sympy.Min, sympy.Max)
+    ties = {a - b for extreme in extremes for a, b in combinations(extreme.args, 2)}
+    return jump_tests(expr) | ties | {size.args[0] for size in expr.atoms(sympy.Abs)}
+
+
+def residuals(problem: Problem) -> list[Expr]:
+    return [equation.residual for equation in problem.all_equations]
+
+
+def piece_edges(axis: Axis, expressions: Iterable[Expr], more: Iterable[float] = ()) -> np.ndarray:
+    """The axis's ends, the places where an expression jumps or kinks, and `more`, in order."""
+    along, found = set(), np.array(list(more), float)
+    for expr in expressions:
+        along |= {test for test in switches(expr) if test.free_symbols == {axis.symbol}}
+        for grid, *coordinates in (table.args for table in expr.atoms(Tabulated)):
+            if axis.symbol in coordinates:
+                found = np.append(found, grid.nodes[coordinates.index(axis.symbol)])
+    for test in sorted(along, key=sympy.count_ops):
+        # A thin layer hides between scan points, but not from its centre: that is the zero of
+        # an inner test, as in abs(x − c) < ε, or of the slope, as in (x − c)² < ε².
+        scan = np.union1d(np.linspace(axis.low, axis.high, SCAN_POINTS), found)
+        if test.is_polynomial(axis.symbol):
+            scan = np.union1d(scan, _zeros(test.diff(axis.symbol), axis, scan))
+        found = np.append(found, _zeros(test, axis, scan))
+    gap = inset(axis) / 2
+    inner = np.sort(found[(found > axis.low + gap) & (found < axis.high - gap)])
+    return np.array([axis.low, *inner[np.diff(inner, prepend=-np.inf) > gap], axis.high])
+
+
+def inset(axis: Axis) -> float:
+    """How far from an edge to evaluate an expression for its limit from that side."""
+    return 2 * SAME_PLACE * max(abs(axis.low), abs(axis.high))
+
+
+def rounding(axis: Axis, edges: np.ndarray) -> float:
+    """The relative error that no refinement removes, from the inset and the edges' last digit."""
+    last_digit = np.spacing(np.abs(edges).max())
+    return 5 * inset(axis) / (axis.high - axis.low) + last_digit / np.diff(edges).min()
+
+
+def _zeros(test: Expr, axis: Axis, scan: np.ndarray) -> np.ndarray:
+    def sign(x: np.ndarray) -> np.ndarray:
+        return np.sign(np.real(evaluate(test, {axis.symbol: x})) + np.zeros_like(x))
+
+    signs = sign(scan)
+    (crossed,) = np.nonzero(signs[:-1] * signs[1:] < 0)
+    low, high = scan[crossed], scan[crossed + 1]
+    for _ in range(BISECTIONS if crossed.size else 0):
+        middle = (low + high) / 2
+        before = sign(middle) == signs[crossed]
+        low, high = np.where(before, middle, low), np.where(before, high, middle)
+    beside = np.pad(signs, 1, mode="edge")
+    touched = (signs == 0) & ((beside[:-2] != 0) | (beside[2:] != 0))
+    return np.append(high, scan[touched])
