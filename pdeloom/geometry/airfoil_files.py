@@ -32,28 +32,34 @@ def read_coordinates(text: str) -> np.ndarray:
 
 def _number_rows(text: str) -> np.ndarray:
     """The lines of two numbers. Words may come before and after them, but not among them."""
-    rows: list[list[float]] = []
-    stray = ""
-    for number, line in enumerate(text.splitlines(), start=1):
-        cells = _cells(line.partition("#")[0])
-        are_numbers = [bool(_NUMBER.fullmatch(cell)) for cell in cells]
-        if are_numbers == [True, True]:
-            if stray:
-                raise InputError(stray)
-            rows.append([float(cell) for cell in cells])
-        elif cells and rows and not stray:
-            stray = f"Line {number} of the airfoil, '{line.strip()}', is not two numbers, x and y."
-            if are_numbers[0]:
-                raise InputError(stray)
-    if not rows:
+    lines = text.splitlines()
+    filled = [(index, cells) for index, line in enumerate(lines) if (cells := _cells(line))]
+    places = [place for place, (_, cells) in enumerate(filled) if _is_point(cells)]
+    if not places:
         raise InputError("The airfoil has no points: each needs a line of two numbers, x and y.")
-    return np.array(rows)
+    first, last = places[0], places[-1]
+    # A short line with a decimal in it, next to the points, is a damaged point and not a remark.
+    for place in range(max(first - 1, 1), min(last + 2, len(filled))):
+        index, cells = filled[place]
+        has_decimal = any("." in cell and _NUMBER.fullmatch(cell) for cell in cells)
+        if not _is_point(cells) and (first < place < last or (has_decimal and len(cells) <= 3)):
+            raise InputError(
+                f"Line {index + 1} of the airfoil, '{lines[index].strip()}',"
+                " is not two numbers, x and y."
+            )
+    rows = np.array([filled[place][1][:2] for place in places], dtype=float)
+    is_swapped = first > 0 and [cell.lower() for cell in filled[first - 1][1]] == ["y", "x"]
+    return rows[:, ::-1] if is_swapped else rows
+
+
+def _is_point(cells: list[str]) -> bool:
+    """Whether the cells are x and y, perhaps with the z = 0 that CAD programs add."""
+    are_numbers = all(_NUMBER.fullmatch(cell) for cell in cells)
+    return are_numbers and (len(cells) == 2 or (len(cells) == 3 and float(cells[2]) == 0))
 
 
 def _cells(line: str) -> list[str]:
-    line = line.replace("−", "-").replace('"', " ").strip("\ufeff")
-    cells = [cell for cell in re.split(r"[\s;]+", line) if cell.strip(",")]
-    if len(cells) == 2 and all(cell == cell.strip(",") for cell in cells):
-        # Something else parts the two numbers, so a comma within one is a decimal mark.
-        return [cell.replace(",", ".") for cell in cells]
-    return [cell for cell in re.split(r"[\s;,]+", line) if cell]
+    line = line.partition("# ")[0].replace("−", "-").replace('"', " ").strip("\ufeff")
+    # Where something else parts the numbers, a comma between digits is a decimal mark.
+    cells = re.findall(r"[^\s;]+", re.sub(r"(?<=\d),(?=\d)", ".", line))
+    return cells if _is_point(cells) else re.findall(r"[^\s;,]+", line)

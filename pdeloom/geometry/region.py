@@ -141,7 +141,7 @@ class Region:
     def _filled_share(self) -> float:
         """About how much of its envelope the region fills, which sizes the batches."""
         pilot = self._envelope.draw(_PILOT_POINTS, np.random.default_rng(0), "lattice")
-        return max(np.count_nonzero(self._is_interior(pilot)), 1) / _PILOT_POINTS
+        return max(float(self._is_interior(pilot).mean()), 1 / _PILOT_POINTS)
 
     def _depth(self, points: np.ndarray) -> np.ndarray:
         """How far each point is clear of the shapes; right in size only close to one."""

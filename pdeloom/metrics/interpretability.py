@@ -71,7 +71,7 @@ def _basis(values: Values, name: str) -> np.ndarray:
     if given.ndim not in (1, 2):
         raise InputError(f"`{name}` must have the shape (N,) or (N, columns), not {given.shape}.")
     check_finite(given, name)
-    columns = given.reshape(len(given), -1).astype(wide_type(given), order="F")
+    columns: np.ndarray = given.reshape(len(given), -1).astype(wide_type(given), order="F")
     columns = columns[:, columns.any(axis=0)]
     columns /= np.abs(columns).max(axis=0)
     noise = _precision(values, given) * np.linalg.norm(columns, axis=0)

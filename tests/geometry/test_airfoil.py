@@ -23,7 +23,7 @@ def area(airfoil):
 def test_naca_follows_its_formula():
     integral = 0.2969 * 2 / 3 - 0.1260 / 2 - 0.3516 / 3 + 0.2843 / 4 - 0.1015 / 5
     assert area(Airfoil.naca("naca0015")) == pytest.approx(1.5 * integral, rel=1e-6)
-    # The upper and lower points at 40% of the chord in Abbott and von Doenhoff's table.
+    # At 40% of the chord the camber is 0.02 and half of the thickness is 0.058.
     assert np.abs(Airfoil.naca("2412").distance([[0.4, 0.078], [0.4, -0.038]])).max() < 1e-4
 
 
@@ -34,8 +34,10 @@ def test_naca_follows_its_formula():
         lines(POINTS[::-1], ","),
         "x;y\r\n" + lines(POINTS, ";").replace(".", ","),
         lednicer("21. 21."),
+        "Y X\n" + lines(POINTS[:, ::-1]),
+        lines(POINTS).replace("\n", " 0\n") + "End of file\n",
     ],
-    ids=["selig", "clockwise csv", "decimal commas", "lednicer"],
+    ids=["selig", "clockwise csv", "decimal commas", "lednicer", "y first", "with z"],
 )
 def test_formats_give_the_same_points(text):
     assert (Airfoil.from_text(text).points == POINTS).all()
@@ -46,11 +48,12 @@ def test_formats_give_the_same_points(text):
     [
         (lednicer("21. 22."), "promises 21"),
         (lines(POINTS[:9]) + "0.5 O.1\n" + lines(POINTS[9:]), "Line 10"),
+        ("title\nNaN 0.001\n" + lines(POINTS[1:]), "Line 2"),
         (lines(POINTS[:30]), "trailing edge"),
         (lines(np.roll(POINTS, 20, axis=0)), "trailing edge"),
         ("a title\n", "no points"),
     ],
-    ids=["counts", "typo", "cut short", "from the nose", "empty"],
+    ids=["counts", "typo", "first point", "cut short", "from the nose", "empty"],
 )
 def test_bad_files(text, message):
     with pytest.raises(InputError, match=message):

@@ -129,7 +129,7 @@ def test_random_holes_on_a_grid_where_much_coincides(seed):
 
 
 def test_l_shape_hole_owns_the_reentrant_edges_only():
-    region = cube(2, corner=[QUADRANT])
+    region = pickle.loads(pickle.dumps(cube(2, corner=[QUADRANT])))
     assert measures(region) == {"x0 = -1": 2, "x0 = 1": 1, "x1 = -1": 2, "x1 = 1": 1, "corner": 2}
     assert region.contains([[0, 0], [1, 0], [0, 0.5], [1 + 1e-12, -1]]).all()
     assert not region.contains([[1, 0.5], [1, 1], [0.5, 1], [np.nan, 0]]).any()
