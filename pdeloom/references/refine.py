@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 
@@ -35,7 +34,9 @@ def refine(
     """
     clock = _Clock(time_limit)
     points = np.concatenate(probes)
-    sets = [slice(*ends) for ends in pairwise(np.cumsum([0, *map(len, probes)]))]
+    owners = np.repeat(np.arange(len(probes)), list(map(len, probes)))
+    # The other sets count a little in each, for a grid may meet the solution only at its zeros.
+    weightings = [np.where(owners == index, 1, 1e-6) for index in range(len(probes))]
     best: Approximation | None = None
     previous: Fields | None = None
     changes: list[float] = []
@@ -45,11 +46,11 @@ def refine(
                 break
             continue
         with np.errstate(all="ignore"):
-            values = level.evaluate(points)
-            usable = all(np.isfinite(np.linalg.norm(field)) for field in values.values())
+            values = level.evaluate(points) if level.error is None else None
+            usable = all(np.isfinite(np.linalg.norm(field)) for field in (values or {}).values())
         if usable:
-            if previous is not None:
-                changes.append(max(_change(previous, values, each) for each in sets))
+            if previous and values:
+                changes.append(max(_change(previous, values, each) for each in weightings))
             previous = values
             error = level.error
             if error is None and changes:
@@ -86,10 +87,9 @@ def estimate_error(changes: Sequence[float]) -> float:
     return max(last, before * FASTEST_RATE) * max(1 / 3, 1.5 * rate / (1 - rate))
 
 
-def _change(coarse: Fields, fine: Fields, chosen: slice) -> float:
-    coarse, fine = ({name: v[chosen] for name, v in each.items()} for each in (coarse, fine))
+def _change(coarse: Fields, fine: Fields, weights: np.ndarray) -> float:
     if any(np.any(values) for values in fine.values()):
-        return worst_relative_l2(coarse, fine)
+        return worst_relative_l2(coarse, fine, weights)
     return float(any(np.any(values) for values in coarse.values()))
 
 

@@ -20,7 +20,7 @@ class Sized:
 
     @staticmethod
     def of(value: Any) -> "Sized":
-        return value if isinstance(value, Sized) else Sized(value, np.abs(value))
+        return value if isinstance(value, Sized) else Sized(value, 1.0 * np.abs(value))
 
     def __add__(self, other: Any) -> "Sized":
         other = Sized.of(other)

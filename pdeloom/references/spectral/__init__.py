@@ -16,7 +16,7 @@ from pdeloom.references.approximation import Approximation
 from pdeloom.references.spectral.equations import PeriodicEquations, Remainder, recognise
 from pdeloom.references.spectral.etdrk4 import ModalSystem
 from pdeloom.references.spectral.fourier import FourierGrid, Shape
-from pdeloom.references.spectral.marching import Accuracy, March
+from pdeloom.references.spectral.marching import LEAST_TAIL, Accuracy, March
 
 __all__ = ["recognise", "refinements"]
 
@@ -46,7 +46,7 @@ def refinements(problem: Problem, tol: float) -> Iterator[Approximation | None]:
     for level in count():
         step_error = 1e-4 / 16**level
         # Modes are dear behind a kink, so once within the tolerance the grids refine more slowly.
-        tail = max(step_error, np.sqrt(step_error * tol) / 2, 1e-14)
+        tail = max(step_error, np.sqrt(step_error * tol), LEAST_TAIL)
         point_count = min(FIRST_POINTS * 4**level, MOST_POINTS)
         grid, modes = initial_on(point_count)
         # Rough data alias into the low modes, which only a finer grid at each level can show.

@@ -38,24 +38,26 @@ class Step:
         (phi0, phi1, phi2, phi3), (n0, n1, n2) = _phi(self.z * theta), self.parabola
         return phi0 * self.start + theta * (phi1 * n0 + theta * (phi2 * n1 + 2 * theta * phi3 * n2))
 
-    def expansion(self) -> tuple[np.ndarray, np.ndarray]:
-        """The same solution as a·exp(zθ) + p(θ): the amplitudes a, and the coefficients of p.
+    @cached_property
+    def is_slow(self) -> np.ndarray:
+        return np.abs(self.z) < SLOW
 
-        Slow modes are all polynomial, with a = 0.
-        """
-        parabola = self.parabola
-        slow = np.abs(self.z) < SLOW
-        fast_inverse = np.divide(1, self.z, out=np.zeros_like(self.z), where=~slow)
-        polynomial = np.empty((TAYLOR_TERMS, *self.z.shape), complex)
-        polynomial[0] = self.start * slow
+    def slow_part(self) -> np.ndarray:
+        """The same solution as a Taylor series in θ, for the slow modes: (powers, slow modes)."""
+        z, forced = self.z[self.is_slow], [each[self.is_slow] for each in self.parabola]
+        series = [self.start[self.is_slow]]
         for power in range(1, TAYLOR_TERMS):
-            forced = parabola[power - 1] * slow if power <= 3 else 0
-            polynomial[power] = (self.z * polynomial[power - 1] + forced) * (1 / power)
-        particular = np.zeros_like(self.z)
-        for power in (2, 1, 0):
-            particular = ((power + 1) * particular - parabola[power]) * fast_inverse
-            polynomial[power] += particular
-        return self.start - polynomial[0], polynomial
+            series.append((z * series[-1] + (forced[power - 1] if power <= 3 else 0)) * (1 / power))
+        return np.array(series)
+
+    def fast_part(self) -> tuple[np.ndarray, np.ndarray]:
+        """The same as a·exp(zθ) + a parabola in θ: a, and its coefficients. Zero if slow."""
+        inverse = np.divide(1, self.z, out=np.zeros_like(self.z), where=~self.is_slow)
+        n0, n1, n2 = self.parabola
+        p2 = -n2 * inverse
+        p1 = (2 * p2 - n1) * inverse
+        p0 = (p1 - n0) * inverse
+        return np.where(self.is_slow, 0, self.start - p0), np.array([p0, p1, p2])
 
 
 class ModalSystem:
@@ -70,7 +72,10 @@ class ModalSystem:
         shifted = equations.matrices(shift, self.grid)
         linear = equations.matrices(equations.linear, self.grid) + shifted
         self.rates, self.vectors, self._inverse, coupling = _diagonalise(linear)
-        self.damping = -self.rates.real.max(axis=0)
+        # The times in which each mode decays and changes, at the slowest, up to the whole time.
+        least_rate = 1 / (equations.time.high - equations.time.low)
+        self.lifetime = 1 / np.maximum(-self.rates.real.max(axis=0), least_rate)
+        self.period = 1 / np.maximum(np.abs(self.rates).min(axis=0), least_rate)
         self._leftover = coupling - shifted
         self._is_scalar = len(linear) == 1
         self._weights = lru_cache(maxsize=4)(self._compute_weights)

@@ -1,8 +1,8 @@
 """Fourier series on a periodic box in one or two dimensions."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from itertools import product
 from math import prod
 
@@ -27,7 +27,7 @@ class FourierGrid:
     is_complex: bool
 
     def resized(self, shape: Sequence[int]) -> "FourierGrid":
-        return replace(self, shape=tuple(shape))
+        return _shared_grid(self.axes, tuple(shape), self.is_complex)
 
     @cached_property
     def lengths(self) -> np.ndarray:
@@ -152,5 +152,9 @@ class FourierGrid:
         return np.einsum("...nk,nk->...n", partial_sums[..., row_of, :], waves[column_of])
 
 
+# Grids are shared, so that what each has worked out is kept.
+_shared_grid = lru_cache(maxsize=32)(FourierGrid)
+
+
 def _squares(modes: np.ndarray) -> np.ndarray:
-    return (modes.real**2 + modes.imag**2).reshape(len(modes), -1)
+    return (np.abs(modes) ** 2).reshape(len(modes), -1)

@@ -9,10 +9,10 @@ import numpy as np
 from pdeloom.references.approximation import Fields
 from pdeloom.references.spectral.equations import PeriodicEquations
 from pdeloom.references.spectral.etdrk4 import ModalSystem, Step
+from pdeloom.references.spectral.within_step import WithinStep
 
 MEMORY = 2**27
 """Bytes of states to keep. Beyond that they are thinned, and stepped to again when needed."""
-ENTRIES_AT_ONCE = 2**19
 
 
 @dataclass(frozen=True)
@@ -23,8 +23,10 @@ class _Entry:
 
 
 class Trajectory:
-    def __init__(self, equations: PeriodicEquations) -> None:
-        self.equations = equations
+    """`tolerance` is the relative error that summing the series may add."""
+
+    def __init__(self, equations: PeriodicEquations, tolerance: float) -> None:
+        self.equations, self.tolerance = equations, tolerance
         self._schedule: list[_Entry] = []
         self._states: dict[int, np.ndarray] = {}
         self._stride = 1
@@ -55,7 +57,9 @@ class Trajectory:
         groups = np.split(order, firsts)[1:]
         for group, (entry, step) in zip(groups, self._replay(indices), strict=True):
             theta = (t[group] - entry.t) / entry.h
-            values[:, group] = _within_step(entry.system, step, len(values), theta, x[group])
+            shares = entry.system.vectors[: len(values)]
+            within = WithinStep(entry.system.grid, shares, step, self.tolerance)
+            values[:, group] = within.evaluate(theta, x[group])
         return dict(zip(problem.fields, values if problem.is_complex else values.real, strict=True))
 
     def _replay(self, indices: np.ndarray) -> Iterator[tuple[_Entry, Step]]:
@@ -71,35 +75,3 @@ class Trajectory:
                 state, system = step.end, entry.system
             reached = index + 1
             yield entry, step
-
-
-def _within_step(
-    system: ModalSystem, step: Step, field_count: int, theta: np.ndarray, x: np.ndarray
-) -> np.ndarray:
-    """The fields (fields, N) at the fractions `theta` of a step, which are sorted."""
-    grid, shares = system.grid, system.vectors[:field_count]
-    instants, firsts = np.unique(theta, return_index=True)
-    if len(instants) <= max(2, len(theta) // 32):
-        return np.hstack(
-            [
-                grid.sum_series((shares * step.at(instant)).sum(axis=1), group)
-                for instant, group in zip(instants, np.split(x, firsts[1:]), strict=True)
-            ]
-        )
-
-    # With a time for each point, sum over space first: once for each power of θ.
-    amplitudes, polynomial = step.expansion()
-    series = grid.sum_series((shares * polynomial[:, None]).sum(axis=2), x)
-    values = np.polynomial.polynomial.polyval(theta, series, tensor=False)
-
-    # Fast modes are added one by one, while they are still above rounding.
-    amplitudes = shares * amplitudes * grid.multiplicity
-    floor = 1e-16 * np.sqrt(grid.power((shares * step.end).sum(axis=1)))
-    alive = np.moveaxis(np.abs(amplitudes), 0, -1) * np.exp(step.z.real * theta[0])[..., None]
-    component, *mode = np.nonzero((alive > floor).any(axis=-1))
-    numbers = [k.ravel()[i] for k, i in zip(grid.mode_numbers, mode, strict=True)]
-    exponents = np.vstack([step.z[component, *mode], 1j * np.array(numbers)])
-    places = np.column_stack([theta, grid.angles(x)])
-    batches = np.array_split(places, len(places) * len(component) // ENTRIES_AT_ONCE + 1)
-    amplitudes = amplitudes[:, component, *mode]
-    return values + np.hstack([amplitudes @ np.exp(batch @ exponents).T for batch in batches])
