@@ -1,8 +1,8 @@
 """Fields on a grid or at scattered points, with what is known of their origin."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
 from pathlib import Path
 
 import numpy as np
@@ -65,17 +65,7 @@ class Dataset:
 
     def __call__(self, /, **coordinates: ArrayLike) -> Arrays:
         """The fields at these coordinates, broadcast together; NaN outside the data."""
-        for name in coordinates.keys() - self.axes.keys():
-            raise InputError(f"The dataset has no axis '{name}'. {suggest(name, self.axes)}")
-        if missing := [name for name in self.axes if name not in coordinates]:
-            raise InputError(f"Give a value for {', '.join(missing)} too.")
-        try:
-            arrays = np.broadcast_arrays(*(np.asarray(coordinates[a], float) for a in self.axes))
-        except (TypeError, ValueError) as error:
-            raise InputError(f"Coordinates must be numbers that broadcast: {error}") from error
-        flat = {name: values.ravel() for name, values in zip(self.axes, arrays, strict=True)}
-        fields = (self.evaluator or self._interpolant)(flat)
-        return {name: np.reshape(values, arrays[0].shape) for name, values in fields.items()}
+        return broadcast_call(self.evaluator or self._interpolant, list(self.axes), coordinates)
 
     @cached_property
     def _interpolant(self) -> Callable[[Arrays], Arrays]:
@@ -97,3 +87,21 @@ class Dataset:
         from pdeloom.datasets.hdf5 import save_dataset
 
         save_dataset(self, path)
+
+
+def broadcast_call(
+    evaluator: Callable[[Arrays], Arrays], axes: Sequence[str], coordinates: Mapping[str, ArrayLike]
+) -> Arrays:
+    """Call a function of flat coordinates, in the order of `axes`, on arrays of any shapes."""
+    for name in coordinates.keys() - set(axes):
+        raise InputError(f"There is no axis '{name}'. {suggest(name, axes)}")
+    if missing := [name for name in axes if name not in coordinates]:
+        raise InputError(f"Give a value for {', '.join(missing)} too.")
+    try:
+        arrays = [np.asarray(coordinates[name], float) for name in axes]
+        shape = reduce(np.broadcast_shapes, (array.shape for array in arrays))
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Coordinates must be numbers that broadcast: {error}") from error
+    flat = (np.broadcast_to(array, shape).ravel() for array in arrays)
+    fields = evaluator(dict(zip(axes, flat, strict=True)))
+    return {name: np.reshape(values, shape) for name, values in fields.items()}

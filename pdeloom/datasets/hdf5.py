@@ -36,11 +36,7 @@ def save_dataset(dataset: Dataset, path: str | Path) -> None:
 def load_dataset(path: str | Path) -> Dataset:
     """Read a file that `Dataset.save` or `sweep_writer` wrote."""
     with open_hdf5(path) as file:
-        if (version := int(file.attrs.get("format_version", 0))) > FORMAT_VERSION:
-            raise InputError(
-                f"{path} has format version {version}, and this pdeloom reads up to "
-                f"{FORMAT_VERSION}. Upgrade pdeloom."
-            )
+        refuse_newer(file, FORMAT_VERSION)
         if not {"format_version", "axes", "fields"} <= file.attrs.keys():
             raise InputError(f"{path} is an HDF5 file, but not a pdeloom dataset.")
         axes = {name: file[name][...] for name in _names(file, "axes")}
@@ -58,6 +54,14 @@ def load_dataset(path: str | Path) -> Dataset:
             solver=file.attrs["solver"],
             error_estimate=None if np.isnan(estimate) else estimate,
             files=dict(file[_FILES].attrs) if _FILES in file else {},
+        )
+
+
+def refuse_newer(file: h5py.File, newest: int) -> None:
+    if (version := int(file.attrs.get("format_version", 0))) > newest:
+        raise InputError(
+            f"{file.filename} has format version {version}, and this pdeloom reads up to "
+            f"{newest}. Upgrade pdeloom."
         )
 
 
