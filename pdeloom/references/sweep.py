@@ -3,7 +3,7 @@
 import multiprocessing
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, ProcessPoolExecutor, wait
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice, product
@@ -83,5 +83,10 @@ def _as_ready(
         running = {pool.submit(solve, values): index for index, values in islice(waiting, workers)}
         while running:
             finished = wait(running, return_when=FIRST_COMPLETED).done.pop()
+            if isinstance(finished.exception(), BrokenExecutor):
+                raise InputError(
+                    "A worker of the sweep ended abruptly. Memory may have run out, or the script "
+                    "may lack the `if __name__ == '__main__':` guard. Try one worker."
+                )
             yield running.pop(finished), finished.result()
             running |= {pool.submit(solve, values): index for index, values in islice(waiting, 1)}

@@ -165,3 +165,14 @@ def test_a_partial_table_is_refused_with_the_missing_field(examples):
     keys = tomllib.loads((examples / "kovasznay.toml").read_text())
     del keys["exact"]["p"]
     assert fitting_solvers(Problem(**keys))["closed-form"] == "[exact] has no formula for p"
+
+
+def test_tails_that_the_domain_cuts_off_show_in_the_estimate():
+    def soliton(half_width):
+        domain = {"t": [0, 1], "x": [-half_width, half_width], "periodic": ["x"]}
+        equation = "u_t + 6*u*u_x + u_xxx = 0"
+        return stated(equation, "2*sech(x - 4*t)^2", domain, initial="u = 2*sech(x)^2")
+
+    assert 1 / np.cosh(15 - 4) ** 2 < find_truth(soliton(15)).error_estimate < 1e-7
+    with pytest.raises(InputError, match="periodicity"):
+        find_truth(soliton(10))

@@ -12,8 +12,10 @@ from pdeloom.references.approximation import Approximation, Fields
 from pdeloom.references.closed_form.inspection import SAMPLE_SIZE, Formula, Inspection, Places
 from pdeloom.references.closed_form.seams import check_branches, check_periodicity
 
-LIMIT = 1e-10
+EQUATION_LIMIT = 1e-10
 """The largest residual, relative to the size of its terms, that passes for rounding."""
+CONDITION_LIMIT = 1e-8
+"""Looser, to let in a solution on the whole line whose tails the domain cuts off."""
 NUDGE = 1e-5
 
 
@@ -30,24 +32,27 @@ def refinements(problem: Problem, tol: float) -> Iterator[Approximation]:
 
 
 def verify_exact(problem: Problem) -> float:
-    """The largest relative residual of a whole [exact] table. Raises InputError if it is wrong."""
+    """An estimate of the error of a whole [exact] table. Raises InputError if it is wrong."""
     with np.errstate(all="ignore"):
         inspection = Inspection(problem)
         inside = Formula(inspection, _inside(inspection))
-        checks = [(inside, each, f"the equation '{each.text}'") for each in problem.equations]
+        checks = [
+            (inside, e, EQUATION_LIMIT, f"the equation '{e.text}'") for e in problem.equations
+        ]
         for condition in problem.conditions:
             formula = Formula(inspection, _places_of(condition, inspection))
             checks += [
-                (formula, each, f"the condition '{each.text}' at '{condition.key}'")
-                for each in condition.equations
+                (formula, e, CONDITION_LIMIT, f"the condition '{e.text}' at '{condition.key}'")
+                for e in condition.equations
             ]
         defects = [
-            inspection.require_zero(formula.evaluate(each.residual), formula.places, LIMIT, failure)
-            for formula, each, failure in checks
+            inspection.require_zero(formula.evaluate(each.residual), formula.places, limit, failure)
+            for formula, each, limit, failure in checks
         ]
-        defects += check_periodicity(inspection, LIMIT)
+        defects += check_periodicity(inspection, CONDITION_LIMIT)
         check_branches(inspection)
-    return max(defects)
+    # Residuals are relative to the largest terms, and errors to the root mean square.
+    return 10 * max(defects)
 
 
 def _inside(inspection: Inspection) -> Places:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import product
 from math import prod
+from typing import Any
 
 import numpy as np
 
@@ -42,7 +43,8 @@ class FourierGrid:
 
     @cached_property
     def below_nyquist(self) -> np.ndarray:
-        return prod(2 * abs(k) < n for k, n in zip(self.mode_numbers, self.shape, strict=True))
+        pairs = zip(self.mode_numbers, self.shape, strict=True)
+        return np.asarray(prod(2 * abs(k) < n for k, n in pairs))
 
     @cached_property
     def multiplicity(self) -> np.ndarray:
@@ -66,7 +68,7 @@ class FourierGrid:
         """
         return self._bands @ _squares(modes).T
 
-    def coordinates(self, offsets: Sequence[float] | float = 0.0) -> tuple[np.ndarray, ...]:
+    def coordinates(self, offsets: np.ndarray | float = 0.0) -> tuple[np.ndarray, ...]:
         """The points along each axis, ready to broadcast, moved by `offsets` cells."""
         moves = np.broadcast_to(offsets, len(self.axes))
         return np.ix_(
@@ -101,7 +103,8 @@ class FourierGrid:
         """Another grid's coefficients, cut or padded with zeros to fit this one."""
         shared = self.resized(list(map(min, self.shape, source.shape)))
         adopted = np.zeros(modes.shape[: -len(self.shape)] + self.below_nyquist.shape, complex)
-        adopted[..., *shared.mode_numbers] = modes[..., *shared.mode_numbers] * shared.below_nyquist
+        both: tuple[Any, ...] = (..., *shared.mode_numbers)
+        adopted[both] = modes[both] * shared.below_nyquist
         return adopted
 
     def project(self, function: Callable[[tuple[np.ndarray, ...]], np.ndarray]) -> np.ndarray:

@@ -51,7 +51,7 @@ class WithinStep:
         least = self.grid.resized(list(map(min, sizes, self.grid.shape)))
         series = self.step.slow_part()
         table = np.zeros((len(series), len(self.step.z), *least.below_nyquist.shape), complex)
-        table[:, component, *numbers] = series
+        np.moveaxis(table, 0, -1)[component, *numbers] = series.T
         return least.sum_series(_combine(least.adopt(self.shares, self.grid), table), x)
 
     def _fast_waves(self, amplitudes: np.ndarray, theta: np.ndarray, x: np.ndarray) -> np.ndarray:
