@@ -1,0 +1,169 @@
+"""The picture of a dataset."""
+
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from pdeloom.datasets import Dataset
+from pdeloom.errors import InputError
+from pdeloom.plots.fields import field_sheet
+from pdeloom.plots.layers import Layer, real_parts
+from pdeloom.plots.slices import (
+    OFF_CENTRE,
+    SNAPSHOTS,
+    Slice,
+    choose_slices,
+    lift,
+    problem_anchor,
+    spread,
+)
+from pdeloom.plots.views import View, outlines
+from pdeloom.problems import Problem
+from pdeloom.problems.places import listed
+
+# A map has fewer pixels than this along a side.
+_MOST_NODES = 1025
+# Scattered points lie on levels of an axis when there are this many to a level.
+_POINTS_PER_LEVEL = 8
+_SLAB_SHARE = 0.1
+
+
+def plot_dataset(dataset: Dataset, folder: str | Path) -> list[Path]:
+    """Write `dataset.png`, with every field."""
+    problem = _stated_problem(dataset)
+    dataset = _gridded(dataset)
+    views, fields = zip(
+        *(_cut(dataset, each, problem) for each in _slices(dataset, problem)), strict=True
+    )
+    layers = [Layer(label, [each[label] for each in fields]) for label in fields[0]]
+    title = f"{listed(list(dataset.fields))} of ({listed(list(dataset.axes))})"
+    sheet = field_sheet(title, _caption(dataset, views[0].slice), views, layers)
+    return [sheet.save(Path(folder) / "dataset.png")]
+
+
+def _stated_problem(dataset: Dataset) -> Problem | None:
+    """The problem, if it is on the dataset's axes. Data can be drawn without one."""
+    with suppress(InputError):
+        problem = Problem.from_text(dataset.problem, dataset.files)
+        if dataset.axes.keys() >= set(problem.axis_names):
+            return problem
+    return None
+
+
+def _gridded(dataset: Dataset) -> Dataset:
+    """With rising axes; and as a grid, if scattered points are each node of one, once."""
+    found = [np.unique(values, return_inverse=True) for values in dataset.axes.values()]
+    axes = {name: nodes for name, (nodes, _) in zip(dataset.axes, found, strict=True)}
+    shape, places = [len(nodes) for nodes, _ in found], tuple(place for _, place in found)
+    if dataset.is_grid:
+        if all((np.diff(place) > 0).all() for place in places):
+            return dataset
+        rows = np.ix_(*map(np.argsort, places))
+    elif np.prod(shape, dtype=float) == dataset.shape[0]:
+        order = np.full(shape, -1)
+        order[places] = np.arange(order.size)
+        if order.min() < 0:
+            return dataset
+        rows = (order,)
+    else:
+        return dataset
+    fields = {name: values[rows] for name, values in dataset.fields.items()}
+    return replace(dataset, axes=axes, fields=fields, is_grid=True)
+
+
+def _slices(dataset: Dataset, problem: Problem | None) -> list[Slice]:
+    levels = {name: np.unique(values) for name, values in dataset.axes.items()}
+    if problem:
+        kinds = dict.fromkeys(levels, "parameter") | {a.name: a.kind for a in problem.axes}
+    else:
+        kinds = {name: "time" if name == "t" else "space" for name in levels}
+    wanted = {n: nodes[0] + OFF_CENTRE * np.ptp(nodes) for n, nodes in levels.items()}
+    wanted |= problem_anchor(problem) if problem else {}
+    anchor = {name: _near(nodes, wanted[name]) for name, nodes in levels.items()}
+    varied = [name for name in levels if len(levels[name]) > 1] or list(levels)[:1]
+    steps = {n: spread(levels[n], SNAPSHOTS).tolist() for n in varied if kinds[n] != "space"}
+    constant = {name: anchor[name] for name in levels if name not in varied}
+    slices = choose_slices({name: kinds[name] for name in kinds if name in varied}, anchor, steps)
+    return [replace(each, fixed=each.fixed | constant) for each in slices]
+
+
+def _near(nodes: np.ndarray, wanted: float) -> float:
+    """The nearest node, but not the very middle one, where a field is often zero."""
+    if len(nodes) > 3:
+        nodes = nodes[np.abs(nodes - (nodes[0] + nodes[-1]) / 2) > 1e-6 * np.ptp(nodes)]
+    return float(nodes[np.abs(nodes - wanted).argmin()])
+
+
+def _cut(
+    dataset: Dataset, where: Slice, problem: Problem | None
+) -> tuple[View, dict[str, np.ndarray]]:
+    """The view of one slice, and the values there with NaN outside the domain."""
+    if dataset.is_grid:
+        most = _MOST_NODES if len(where.names) > 1 else max(dataset.shape)
+        kept = {name: spread(np.arange(len(dataset.axes[name])), most) for name in where.names}
+        nodes = tuple(dataset.axes[name][each] for name, each in kept.items())
+        index = dict(zip(kept, np.ix_(*kept.values()), strict=True))
+        index |= {n: np.searchsorted(dataset.axes[n], value) for n, value in where.fixed.items()}
+        rows = tuple(index[name] for name in dataset.axes)
+    else:
+        rows = (_slab(dataset, where),)
+        nodes = tuple(dataset.axes[name][rows] for name in where.names)
+    fields = {
+        label: part
+        for name, values in dataset.fields.items()
+        for label, part in real_parts(name, values[rows]).items()
+    }
+    problem = problem and _member(problem, where, dataset)
+    view = View(where, nodes, dataset.is_grid, outlines(problem, where) if problem else [])
+    if problem and problem.region and not problem.region.is_box and dataset.is_grid:
+        grids = np.meshgrid(*nodes, indexing="ij")
+        points = lift(problem, where, [grid.ravel() for grid in grids])
+        inside = problem.contains(points).reshape(grids[0].shape)
+        fields = {label: np.where(inside, values, np.nan) for label, values in fields.items()}
+    return view, fields
+
+
+def _member(problem: Problem, where: Slice, dataset: Dataset) -> Problem | None:
+    """The problem at the slice's place in a sweep, which may have moved its shapes."""
+    swept = dataset.axes.keys() - set(problem.axis_names)
+    if not swept:
+        return problem
+    if swept <= where.fixed.keys():
+        with suppress(InputError):
+            return problem.with_parameters(**{name: where.fixed[name] for name in swept})
+    return None
+
+
+def _slab(dataset: Dataset, where: Slice) -> np.ndarray:
+    """The rows of the scattered points that are on the slice, or else nearest to it."""
+    rows = np.arange(dataset.shape[0])
+    loose = _loose_axes(dataset, where)
+    for name in where.fixed:
+        if name not in loose:
+            gaps = np.abs(dataset.axes[name][rows] - where.fixed[name])
+            rows = rows[gaps == gaps.min()]
+    if not loose:
+        return rows
+    offsets = [(dataset.axes[n][rows] - where.fixed[n]) / np.ptp(dataset.axes[n]) for n in loose]
+    distances = np.linalg.norm(offsets, axis=0)
+    return rows[distances <= np.quantile(distances, _SLAB_SHARE)]
+
+
+def _loose_axes(dataset: Dataset, where: Slice) -> list[str]:
+    most_levels = max(dataset.shape[0] // _POINTS_PER_LEVEL, 1)
+    return [name for name in where.fixed if len(np.unique(dataset.axes[name])) > most_levels]
+
+
+def _caption(dataset: Dataset, where: Slice) -> str:
+    size = " × ".join(map(str, dataset.shape))
+    facts = [f"{size} {'grid' if dataset.is_grid else 'scattered'} points"]
+    if dataset.solver:
+        facts.append(f"by {dataset.solver}")
+    if dataset.error_estimate is not None:
+        facts.append(f"estimated error {dataset.error_estimate:.1e}")
+    caption = ", ".join(facts) + "."
+    if not dataset.is_grid and _loose_axes(dataset, where):
+        caption += f" Each panel shows the nearest {_SLAB_SHARE:.0%} of the points."
+    return caption
