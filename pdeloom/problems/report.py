@@ -115,7 +115,8 @@ def _jumps_outside_fluxes(problem: Problem) -> Iterator[str]:
             )
 
 
-def _initial_values(problem: Problem) -> dict[str, sympy.Expr]:
+def initial_values(problem: Problem) -> dict[str, sympy.Expr]:
+    """The fields whose value at the start is stated outright."""
     values = {}
     for condition in problem.conditions:
         for equation in condition.equations if condition.kind == "initial" else ():
@@ -132,7 +133,7 @@ def _largest(values: Any) -> float:
 
 def _periodic_jumps(problem: Problem) -> Iterator[str]:
     points = problem.sample(_PROBES, np.random.default_rng(0), "uniform")
-    for field, value in _initial_values(problem).items():
+    for field, value in initial_values(problem).items():
         inside = problem.bind(points) | _start(problem)
         size = _largest(evaluate(value, inside))
         for axis in (axis for axis in problem.space if axis.periodic):
@@ -145,7 +146,7 @@ def _disagreements(problem: Problem) -> Iterator[str]:
     """Boundary conditions that the initial values break."""
     if len(problem.axes) > _MOST_AXES:
         return
-    initial, rng = _initial_values(problem), np.random.default_rng(0)
+    initial, rng = initial_values(problem), np.random.default_rng(0)
     for condition in problem.conditions:
         for equation in condition.equations if condition.kind == "boundary" else ():
             if any(f.field not in initial or "t" in f.axes for f in partials(equation.residual)):

@@ -1,0 +1,169 @@
+"""Named groups of residuals, and the points at which they are taken."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial as bind_arguments
+
+import numpy as np
+import sympy
+import torch
+from torch import Tensor
+
+from pdeloom.errors import InputError
+from pdeloom.problems import Condition, Equation, Problem, partial, partials
+from pdeloom.problems.density import Density
+from pdeloom.problems.structure import free_constants
+from pdeloom.solvers.built_in import BuiltIn
+from pdeloom.solvers.evolution import discount
+from pdeloom.solvers.formula import Formula
+from pdeloom.solvers.model import Model, lifted
+from pdeloom.solvers.networks.layers import Tape
+
+Draw = Callable[[int, np.random.Generator], tuple[np.ndarray, np.ndarray | None, np.ndarray]]
+"""From a count and a generator to points, their normals and their weights."""
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Residuals that are taken at the same points, which fill a set of this `dimension`."""
+
+    name: str
+    formula: Formula
+    draw: Draw
+    dimension: int
+    across: int | None = None
+    """If set, the residuals are the formula's differences between the two ends of this axis."""
+
+    @property
+    def rows_per_point(self) -> int:
+        return len(self.formula) * (2 if self.formula.problem.is_complex else 1)
+
+    def batch(self, model: Model, count: int, rng: np.random.Generator) -> "Batch":
+        return self.batch_at(model, *self.draw(count, rng))
+
+    def batch_at(
+        self, model: Model, points: np.ndarray, normals: np.ndarray | None, weights: np.ndarray
+    ) -> "Batch":
+        sites = np.stack([points] if self.across is None else [points, points])
+        if self.across is not None:
+            sites[:, :, self.across] = model.problem.bounds[self.across, :, None]
+        fixed = np.stack([self.formula.fixed_values(site, normals) for site in sites])
+        if not (finite := np.isfinite(fixed).all((0, 1))).all():
+            place = zip(model.problem.axis_names[:6], points[~finite][0], strict=False)
+            where = ", ".join(f"{name} = {value:g}" for name, value in place)
+            raise InputError(f"{self.name}: a term is infinite or undefined at {where}.")
+        return Batch(self, model.tensor(sites), model.tensor(fixed), model.tensor(weights))
+
+
+@dataclass(frozen=True)
+class Batch:
+    """A block at one set of points. Each point stands at one site, or at two opposite ones."""
+
+    block: Block
+    points: Tensor  # (site, point, axis)
+    fixed: Tensor  # (site, value, point)
+    weights: Tensor  # (point,)
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def __getitem__(self, chosen: slice | Tensor) -> "Batch":
+        points, fixed = self.points[:, chosen], self.fixed[:, :, chosen]
+        return replace(self, points=points, fixed=fixed, weights=self.weights[chosen])
+
+    def __add__(self, other: "Batch") -> "Batch":
+        return replace(
+            self,
+            points=torch.cat([self.points, other.points], 1),
+            fixed=torch.cat([self.fixed, other.fixed], 2),
+            weights=torch.cat([self.weights, other.weights]),
+        )
+
+    def of_fields(self, model: Model) -> "Batch":
+        """The fields themselves, at the same points and with the same weights."""
+        fields = [partial(field) for field in model.problem.fields]
+        block = replace(self.block, formula=lifted(model.problem, model.built_in.lifts, fields))
+        points, weights = self.points[0].cpu().numpy(), self.weights.cpu().numpy()
+        return block.batch_at(model, points, None, weights)
+
+    def chunks(self, size: int) -> list["Batch"]:
+        """Equal parts of at most this size."""
+        size = -(-len(self) // -(-len(self) // size))
+        return [self[start : start + size] for start in range(0, len(self), size)]
+
+    def residuals(self, model: Model, tape: Tape | None = None) -> Tensor:
+        """Real and weighted, shaped (equation, point); a complex equation gives two rows."""
+        first, *opposite = (
+            model(self.block.formula, points, fixed, tape)
+            for points, fixed in zip(self.points, self.fixed, strict=True)
+        )
+        values = (first - opposite[0] if opposite else first) * self.weights
+        return torch.cat([values.real, values.imag]) if values.is_complex() else values
+
+    @torch.no_grad()
+    def evaluate(self, model: Model) -> Tensor:
+        """`residuals`, in bounded memory and with no gradient."""
+        chunks = self.chunks(model.chunk_size(self.block.formula))
+        return torch.cat([chunk.residuals(model) for chunk in chunks], 1)
+
+
+def strong_form(problem: Problem, built_in: BuiltIn) -> list[Block]:
+    """The equations, then each condition that is not built in."""
+    dimension, weight = len(problem.axes), discount(problem)
+
+    def formula(expressions: Sequence[sympy.Expr]) -> Formula:
+        return lifted(problem, built_in.lifts, [weight * each for each in expressions])
+
+    residuals = [equation.residual for equation in problem.equations]
+    inside = bind_arguments(_draw_inside, Density(problem, _sources(problem, built_in)))
+    blocks = [Block("equations", formula(residuals), inside, dimension)]
+    for condition in (*built_in.left_over, *anchors(problem)):
+        residuals = [equation.residual for equation in condition.equations]
+        draw = bind_arguments(_draw_on, problem, condition)
+        spanned = dimension - max(1, len(condition.fixed))
+        blocks.append(Block(f"condition '{condition.key}'", formula(residuals), draw, spanned))
+    for number, axis in enumerate(problem.axes):
+        if axis.periodic and not built_in.periodic[number]:
+            matching = [
+                partial(field, *[axis.name] * order)
+                for field in problem.fields
+                for order in range(max(1, problem.order(axis.name, field)))
+            ]
+            name = f"periodic in {axis.name}"
+            blocks.append(Block(name, formula(matching), inside, dimension - 1, number))
+    return blocks
+
+
+def anchors(problem: Problem) -> list[Condition]:
+    """For each field that the problem fixes only up to a constant, a point where it is zero."""
+    if problem.region is None or not (free := free_constants(problem)):
+        return []
+    point = problem.region.bounds.mean(1)[None]
+    if not problem.region.contains(point).all():
+        point = problem.region.sample(1, np.random.default_rng(0))
+    fixed = {axis.name: float(value) for axis, value in zip(problem.space, point[0], strict=True)}
+    key = ", ".join(f"{name} = {value:g}" for name, value in fixed.items())
+    equations = tuple(Equation(partial(field), f"{field} = 0") for field in free)
+    return [Condition(key, "point", equations, fixed=fixed)]
+
+
+def _sources(problem: Problem, built_in: BuiltIn) -> list[sympy.Expr]:
+    """What drives the solution, and so hints at where its mass lies."""
+    terms = [
+        term for equation in problem.equations for term in sympy.Add.make_args(equation.residual)
+    ]
+    return [*(term for term in terms if not partials(term)), *built_in.lifts.values()]
+
+
+def _draw_inside(
+    density: Density, count: int, rng: np.random.Generator
+) -> tuple[np.ndarray, None, np.ndarray]:
+    points, weights = density.sample(count, rng)
+    return points, None, weights
+
+
+def _draw_on(
+    problem: Problem, condition: Condition, count: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    points, normals = problem.sample_condition(condition, count, rng, "lattice")
+    return points, normals, np.ones(len(points))

@@ -1,0 +1,90 @@
+"""The training points: where they go, and how much each residual counts."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from torch import Tensor
+
+from pdeloom.problems.density import FEW_AXES
+from pdeloom.solvers.blocks import Batch, Block
+from pdeloom.solvers.model import Model
+from pdeloom.solvers.scales import root_mean_square
+from pdeloom.solvers.system import System
+
+_ROWS_PER_PARAMETER = 3
+_FEWEST_POINTS = 400
+_RENEWED_SHARE = 0.15
+_CANDIDATES_PER_POINT = 8
+_UNIFORM_FLOOR = 0.5
+_BALANCE_SAMPLE = 128
+_CONDITION_WEIGHT = 0.3
+
+
+class Collocation:
+    """A batch of points for each block, and a factor for each of its equations."""
+
+    def __init__(self, model: Model, blocks: Sequence[Block], rng: np.random.Generator) -> None:
+        self.model, self._rng = model, rng
+        rows = _ROWS_PER_PARAMETER * model.network.parameter_count
+        inside = max(rows // blocks[0].rows_per_point, _FEWEST_POINTS)
+        counts = [inside, *(max(64, inside * min(b.dimension, 4) // 10) for b in blocks[1:])]
+        self.batches = [b.batch(model, n, rng) for b, n in zip(blocks, counts, strict=True)]
+        self.factors: list[Tensor] = []
+
+    def system(self) -> System:
+        return System(self.model, self.batches, self.factors)
+
+    def fresh_batches(self) -> list[Batch]:
+        """As many points as training uses, placed in the same way, but none of them seen."""
+        pairs = zip(self.batches, self.factors, strict=True)
+        return [self._draw(batch, factor, len(batch)) for batch, factor in pairs]
+
+    def renew(self) -> None:
+        """Replace the oldest points. Replacing all at once would make the error jump about."""
+        for number, (batch, factor) in enumerate(zip(self.batches, self.factors, strict=True)):
+            if batch.block.dimension:
+                count = int(_RENEWED_SHARE * len(batch))
+                self.batches[number] = self._draw(batch, factor, count) + batch[:-count]
+
+    def balance(self) -> None:
+        """Make every equation about as sensitive to the weights as any other, whatever its units."""
+        factors = [self._inverse_sensitivity(batch) / len(batch) ** 0.5 for batch in self.batches]
+        factors[1:] = [factor * _CONDITION_WEIGHT for factor in factors[1:]]
+        if self.factors:
+            # Move halfway, and keep the level of the first block, so that losses stay comparable.
+            level = (self.factors[0] / factors[0]).log().mean().exp()
+            pairs = zip(factors, self.factors, strict=True)
+            factors = [old * (level * new / old).sqrt() for new, old in pairs]
+        self.factors = factors
+
+    def _inverse_sensitivity(self, batch: Batch) -> Tensor:
+        sample = batch[self.model.tensor(self._rng.permutation(len(batch))[:_BALANCE_SAMPLE])]
+        ones = self.model.scales.new_ones(batch.block.rows_per_point)
+        rows = System(self.model, [sample], [ones]).per_equation(root_mean_square)
+        sensitivity = root_mean_square(rows)
+        return sensitivity.reciprocal().where(sensitivity > 0, 1)
+
+    def _draw(self, like: Batch, factor: Tensor, count: int) -> Batch:
+        """Points in proportion to the residual plus a floor, weighted to keep the loss unbiased."""
+        if not like.block.dimension:
+            return like
+        if like.block.dimension > FEW_AXES:
+            return like.block.batch(self.model, count, self._rng)
+        pool = like.block.batch(self.model, _CANDIDATES_PER_POINT * count, self._rng)
+        sizes = (pool.evaluate(self.model) * factor[:, None]).norm(dim=0).cpu().numpy()
+        sizes = np.nan_to_num(sizes, posinf=0) + np.finfo(float).tiny
+        chosen, chances = _priority_sample(sizes / sizes.mean() + _UNIFORM_FLOOR, count, self._rng)
+        picked = pool[self.model.tensor(chosen)]
+        weights = self.model.tensor(np.sqrt(count / len(pool) / chances))
+        return replace(picked, weights=picked.weights * weights)
+
+
+def _priority_sample(
+    sizes: np.ndarray, count: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Distinct indices in proportion to `sizes`, in random order, and the chance each one had."""
+    priorities = sizes / (1 - rng.random(len(sizes)))
+    ranked = np.argpartition(-priorities, count)
+    chosen = rng.permutation(ranked[:count])
+    return chosen, np.minimum(sizes[chosen] / priorities[ranked[count]], 1)

@@ -1,0 +1,77 @@
+"""What the first-order equations in time say about how their solution starts and grows."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import sympy
+
+from pdeloom.problems import (
+    Axis,
+    Problem,
+    derivative,
+    evaluate,
+    partial,
+    partials,
+    substitute_fields,
+)
+from pdeloom.problems.structure import initial_values, solve_for
+
+_MOST_E_FOLDS = 6.0
+
+
+def _rates(problem: Problem) -> Iterator[tuple[str, sympy.Expr]]:
+    """Each field whose equation can be written as field_t = rate, with that rate."""
+    for equation in problem.equations:
+        timed = [each for each in partials(equation.residual) if "t" in each.axes]
+        if len(timed) == 1 and timed[0].axes == ("t",):
+            rate = solve_for(equation.residual, timed[0])
+            if rate is not None:
+                yield timed[0].field, rate
+
+
+def discount(problem: Problem) -> sympy.Expr:
+    """A weight exp(−σt) for residuals, where σ is the mean rate at which errors grow at the start.
+
+    Unweighted, least squares prefers a small error early, which leads to a wrong solution later.
+    """
+    if problem.time is None:
+        return sympy.S.One
+    start, growth = problem.time.low, 0.0
+    fields = dict.fromkeys(problem.fields, sympy.S.Zero) | initial_values(problem)
+    fields = {
+        name: value.xreplace({problem.time.symbol: problem.time.ends[0]})
+        for name, value in fields.items()
+    }
+    probes = problem.bind(problem.sample(256, np.random.default_rng(0), "lattice"))
+    for field, rate in _rates(problem):
+        local = evaluate(substitute_fields(derivative(rate, partial(field)), fields), probes)
+        growth = max(growth, float(np.mean(np.nan_to_num(np.real(local)).clip(min=0))))
+    growth = min(growth, _MOST_E_FOLDS / (problem.time.high - start))
+    return sympy.exp(-growth * (problem.time.symbol - start)) if growth else sympy.S.One
+
+
+def seam_layer(problem: Problem, field: str, start: sympy.Expr, axis: Axis) -> sympy.Expr:
+    """How diffusion first smooths a jump or a kink that `start` has across the periodic ends.
+
+    This is the heat equation's similarity solution. It is zero at the start, and it holds the
+    √t singularity, which no smooth network can.
+    """
+    rate = dict(_rates(problem)).get(field, sympy.S.Zero)
+    diffusivity = derivative(rate, partial(field, axis.name, axis.name))
+    is_heat_like = problem.order(axis.name, field) == 2 and diffusivity.is_number
+    if problem.time is None or not (is_heat_like and diffusivity.is_positive):
+        return sympy.S.Zero
+    time, (low, high) = problem.time, axis.ends
+    start = start.xreplace({time.symbol: time.ends[0]})
+    jump, kink = (
+        each.xreplace({axis.symbol: high}) - each.xreplace({axis.symbol: low})
+        for each in (start, derivative(start, axis.symbol))
+    )
+    # The floor keeps the formula finite at the start, and is far below rounding.
+    elapsed = sympy.Max(time.symbol - time.ends[0], 1e-40 * (time.high - time.low))
+    width, layer = 2 * sympy.sqrt(diffusivity * elapsed), sympy.S.Zero
+    for side, distance in ((1, axis.symbol - low), (-1, high - axis.symbol)):
+        step = (1 - sympy.erf(distance / width)) / 2
+        bump = width / (2 * sympy.sqrt(sympy.pi)) * sympy.exp(-((distance / width) ** 2))
+        layer += side * jump * step - kink * (bump - distance * step)
+    return layer

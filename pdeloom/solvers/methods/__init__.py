@@ -1,0 +1,25 @@
+"""The table of methods. A method's module, and torch with it, is imported only when it is used."""
+
+import importlib
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from pdeloom.solvers.methods.base import Method
+
+
+class Entry(NamedTuple):
+    summary: str
+    location: str
+
+
+METHODS = {
+    "auto": Entry("Picks one of the others from the problem's structure.", ""),
+    "3d": Entry("Separable experts under a router; the axes share an MLP.", "three_d.ThreeD"),
+    "3d-unshared": Entry("The 3D model with an MLP for each axis.", "three_d.Unshared"),
+    "pinn": Entry("The vanilla PINN: one MLP over all axes.", "pinn.Pinn"),
+}
+
+
+def load_method(name: str) -> "type[Method]":
+    module, _, attribute = METHODS[name].location.rpartition(".")
+    return getattr(importlib.import_module(f"{__name__}.{module}"), attribute)

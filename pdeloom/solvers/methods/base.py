@@ -1,0 +1,64 @@
+"""What a method gives the training loop."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import ClassVar, NamedTuple
+
+from pdeloom.problems import Problem
+from pdeloom.solvers.blocks import Block, anchors, strong_form
+from pdeloom.solvers.built_in import BuiltIn, build_in
+from pdeloom.solvers.model import Model, frame_for
+from pdeloom.solvers.networks.base import Architecture, Network
+from pdeloom.solvers.settings import Settings
+
+
+class Start(NamedTuple):
+    """A network to try, once no other promises an error below `tried_above`.
+
+    It gets `patience` steps to come near the solution.
+    """
+
+    architecture: Architecture
+    tried_above: float = 0.0
+    patience: int = 72
+
+
+class Method(ABC):
+    """Turns a problem into models and the residuals that train them."""
+
+    network: ClassVar[type[Network]]
+
+    def __init__(self, problem: Problem, built_in: BuiltIn | None = None) -> None:
+        self.problem = problem
+        self.built_in = built_in or build_in(problem)
+
+    @cached_property
+    def blocks(self) -> list[Block]:
+        """The first block fills the domain."""
+        return strong_form(self.problem, self.built_in)
+
+    @property
+    def notes(self) -> list[str]:
+        """What the method had to decide for the user."""
+        return [
+            f"A free constant was fixed by {equation.text} at {anchor.key}."
+            for anchor in anchors(self.problem)
+            for equation in anchor.equations
+        ]
+
+    def model(self, architecture: Architecture) -> Model:
+        network = self.network(frame_for(self.problem, self.built_in), architecture)
+        return Model(self.problem, self.built_in, network)
+
+    @abstractmethod
+    def starts(self, settings: Settings) -> list[Start]:
+        """Small networks to try, cheapest first."""
+
+    @abstractmethod
+    def grown(self, architecture: Architecture, settings: Settings) -> Architecture:
+        """The next size up, which can inherit this one's weights."""
+
+
+def widened(width: int) -> int:
+    """About twice the parameters."""
+    return round(width * 1.4)

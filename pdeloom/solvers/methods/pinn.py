@@ -1,0 +1,23 @@
+"""The vanilla PINN, trained with the same care as the 3D model."""
+
+from dataclasses import replace
+
+from pdeloom.errors import UnsupportedError
+from pdeloom.solvers.methods.base import Method, Start, widened
+from pdeloom.solvers.networks.base import Architecture
+from pdeloom.solvers.networks.plain import Plain
+from pdeloom.solvers.settings import Settings
+
+
+class Pinn(Method):
+    """Tries a deep tanh network, which suits fronts, then a sine network, which suits waves."""
+
+    network = Plain
+
+    def starts(self, settings: Settings) -> list[Start]:
+        if settings.rank or settings.experts:
+            raise UnsupportedError("pinn has no rank and no experts: those belong to the 3D model.")
+        return [Start(Architecture(12, 4)), Start(Architecture(20, 2, activation="sin"), 1e-2)]
+
+    def grown(self, architecture: Architecture, settings: Settings) -> Architecture:
+        return replace(architecture, width=widened(architecture.width))

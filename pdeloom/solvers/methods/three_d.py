@@ -1,0 +1,54 @@
+"""The 3D model, at sizes that suit Gauss-Newton steps."""
+
+from dataclasses import replace
+
+from pdeloom.problems.density import FEW_AXES
+from pdeloom.solvers.methods.base import Method, Start, widened
+from pdeloom.solvers.networks.base import Architecture
+from pdeloom.solvers.networks.mixture import Mixture, UnsharedMixture
+from pdeloom.solvers.settings import Settings
+
+# Sine factors reach several more digits on waves than tanh ones. Fronts are the router's work.
+_MIXTURE = Architecture(10, 1, rank=2, experts=2, router_width=14, router_depth=3, activation="sin")
+
+
+class ThreeD(Method):
+    """Tries one product, then a sum of products, then a mixture: each costs several times more."""
+
+    network = Mixture
+
+    def starts(self, settings: Settings) -> list[Start]:
+        product = Architecture(self._first_width(), depth=2, activation="sin")
+        single = [Start(product, patience=24), Start(replace(product, rank=4), 1e-6, patience=24)]
+        mixed = [Start(_MIXTURE, 1e-5), Start(replace(_MIXTURE, experts=3), 3e-2)]
+        if settings.experts:
+            starts = single if settings.experts == 1 else mixed
+        else:
+            starts = single + mixed if len(self.problem.axes) <= FEW_AXES else single
+        distinct: dict[Architecture, Start] = {}
+        for start in starts:
+            architecture = replace(
+                start.architecture,
+                rank=settings.rank or start.architecture.rank,
+                experts=settings.experts or start.architecture.experts,
+            )
+            distinct.setdefault(architecture, start._replace(architecture=architecture))
+        return list(distinct.values())
+
+    def grown(self, architecture: Architecture, settings: Settings) -> Architecture:
+        return replace(
+            architecture,
+            width=widened(architecture.width),
+            rank=settings.rank or widened(architecture.rank),
+            router_width=widened(architecture.router_width),
+        )
+
+    def _first_width(self) -> int:
+        return 14 if len(self.problem.axes) <= 16 else 10
+
+
+class Unshared(ThreeD):
+    network = UnsharedMixture
+
+    def _first_width(self) -> int:
+        return 10 if len(self.problem.axes) <= FEW_AXES else 6

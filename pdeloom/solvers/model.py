@@ -1,0 +1,69 @@
+"""A network together with what turns its outputs into a problem's fields."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import numpy as np
+import sympy
+import torch
+from torch import Tensor, nn
+
+from pdeloom.problems import Problem, partials, substitute_fields
+from pdeloom.solvers.built_in import BuiltIn
+from pdeloom.solvers.formula import Formula
+from pdeloom.solvers.networks.base import Network
+from pdeloom.solvers.networks.frame import Frame
+from pdeloom.solvers.networks.layers import Tape
+
+# Numbers in one layer's jet: what stays in a CPU's cache, or keeps a GPU busy.
+_CPU_CHUNK, _GPU_CHUNK = 2**19, 2**25
+
+
+class Model(nn.Module):
+    """field = lift + scale × network. A complex field takes two of the network's outputs."""
+
+    scales: Tensor
+
+    def __init__(self, problem: Problem, built_in: BuiltIn, network: Network) -> None:
+        super().__init__()
+        self.problem, self.built_in, self.network = problem, built_in, network
+        self.register_buffer("scales", torch.ones(len(problem.fields), dtype=torch.float64))
+
+    def forward(
+        self, formula: Formula, points: Tensor, fixed: Tensor, tape: Tape | None = None
+    ) -> Tensor:
+        """The formula's expressions, shaped (expression, point)."""
+        outputs = self.network(formula.basis, points, tape)
+        if self.problem.is_complex:
+            outputs = torch.complex(*outputs.chunk(2, 1))
+        return formula(outputs * self.scales[:, None], fixed)
+
+    @contextmanager
+    def silenced(self) -> Iterator[None]:
+        """Inside this block, the fields are their lifts alone."""
+        scales, self.scales = self.scales, torch.zeros_like(self.scales)
+        try:
+            yield
+        finally:
+            self.scales = scales
+
+    def tensor(self, values: np.ndarray) -> Tensor:
+        return torch.as_tensor(values, device=self.scales.device)
+
+    def chunk_size(self, formula: Formula) -> int:
+        budget = _CPU_CHUNK if self.scales.device.type == "cpu" else _GPU_CHUNK
+        return max(16, budget // self.network.footprint(formula.basis))
+
+
+def lifted(
+    problem: Problem, lifts: dict[str, sympy.Expr], expressions: Sequence[sympy.Expr]
+) -> Formula:
+    """Expressions of the fields, as a formula in what the network adds to the lifts."""
+    held = set().union(*map(partials, expressions))
+    shifts = {each: each + substitute_fields(each, lifts) for each in held}
+    return Formula(problem, [expression.xreplace(shifts) for expression in expressions])
+
+
+def frame_for(problem: Problem, built_in: BuiltIn) -> Frame:
+    vanishing = np.concatenate([built_in.vanishing] * (2 if problem.is_complex else 1))
+    return Frame(problem.bounds, built_in.periodic, vanishing)

@@ -1,0 +1,54 @@
+"""What training needs from a network."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Self
+
+import torch
+from torch import Tensor, nn
+
+from pdeloom.solvers.jets import Basis
+from pdeloom.solvers.networks.frame import Frame
+from pdeloom.solvers.networks.layers import Tape
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """Hidden layers are `depth` × `width`. A router is always tanh."""
+
+    width: int
+    depth: int
+    rank: int = 1
+    experts: int = 1
+    router_width: int = 0
+    router_depth: int = 0
+    activation: str = "tanh"
+
+
+class Network(nn.Module, ABC):
+    """Maps points to the jets of its outputs. All its parameters sit in `Dense` layers."""
+
+    def __init__(self, frame: Frame, architecture: Architecture) -> None:
+        super().__init__()
+        self.frame = frame
+        self.architecture = architecture
+
+    @abstractmethod
+    def forward(self, basis: Basis, points: Tensor, tape: Tape | None = None) -> Tensor:
+        """Jets shaped (channel, output, point), at points shaped (point, axis)."""
+
+    @abstractmethod
+    def randomise(self, generator: torch.Generator) -> None:
+        """Draw starting weights."""
+
+    @abstractmethod
+    def inherit(self, smaller: Self) -> None:
+        """Take over the function that a smaller network has learned."""
+
+    @abstractmethod
+    def footprint(self, basis: Basis) -> int:
+        """How many numbers the widest layer holds per point."""
+
+    @property
+    def parameter_count(self) -> int:
+        return sum(parameter.numel() for parameter in self.parameters())

@@ -1,0 +1,124 @@
+"""The 3D model: separable experts under a dense softmax router.
+
+u(x) = Σₖ Gₖ(x) Eₖ(x),   Eₖ(x) = (1/r) Σᵢ Πⱼ fₖ⁽ⁱ⁾(xⱼ, j)
+"""
+
+from typing import Self
+
+import torch
+from torch import Tensor
+
+from pdeloom.problems.density import FEW_AXES
+from pdeloom.solvers import jets
+from pdeloom.solvers.jets import Basis
+from pdeloom.solvers.networks.base import Architecture, Network
+from pdeloom.solvers.networks.frame import Frame
+from pdeloom.solvers.networks.layers import MLP, STEEPNESS, Tape
+from pdeloom.solvers.networks.products import product_over_axes, side_by_side
+
+
+class Mixture(Network):
+    """Each expert has one MLP for all axes, which reads a coordinate and the index of its axis."""
+
+    shares_axes = True
+
+    def __init__(self, frame: Frame, architecture: Architecture) -> None:
+        super().__init__(frame, architecture)
+        groups = architecture.experts * (1 if self.shares_axes else frame.dimension)
+        hidden = [architecture.width] * architecture.depth
+        self.experts = MLP(
+            groups,
+            [frame.features + self.shares_axes, *hidden, architecture.rank * frame.outputs],
+            architecture.activation,
+        )
+        self.router = None
+        if architecture.experts > 1:
+            hidden = [architecture.router_width] * architecture.router_depth
+            self.router = MLP(
+                1, [frame.dimension * frame.features, *hidden, architecture.experts], "tanh"
+            )
+
+    def forward(self, basis: Basis, points: Tensor, tape: Tape | None = None) -> Tensor:
+        factors = self.factors(points, basis.axis_order, tape)
+        experts = product_over_axes(basis, factors).mean(2)
+        if self.router is None:
+            return experts.squeeze(1)
+        gates = self.gates(basis, points, tape)[:, :, None]
+        return jets.multiply(basis, gates, experts).sum(1)
+
+    def factors(self, points: Tensor, order: int = 0, tape: Tape | None = None) -> Tensor:
+        """Shaped (order, axis, expert, rank, output, point), built-in multipliers included."""
+        basis, dimension = Basis.along_one_axis(order), self.frame.dimension
+        inputs = self.frame.inputs(points, order)
+        if self.shares_axes:
+            index = torch.zeros_like(inputs[:, :, :1])
+            index[0] = torch.linspace(-1, 1, dimension, out=points.new_empty(0))[:, None, None]
+            outputs = self.experts(basis, torch.cat([inputs, index], 2)[:, None], tape)
+        else:
+            outputs = self.experts(
+                basis, inputs.repeat(1, self.architecture.experts, 1, 1)[:, :, None], tape
+            )
+        shape = (order + 1, -1, dimension, self.architecture.rank, self.frame.outputs, len(points))
+        factors = outputs.view(shape).transpose(1, 2)
+        if not self.frame.vanishes:
+            return factors
+        multipliers = self.frame.multipliers(points, order)
+        return jets.multiply(basis, multipliers[:, :, None, None], factors)
+
+    def gates(self, basis: Basis, points: Tensor, tape: Tape | None = None) -> Tensor:
+        """Each expert's share, shaped (channel, expert, point)."""
+        assert self.router is not None
+        inputs = side_by_side(basis, self.frame.inputs(points, basis.axis_order))
+        return jets.softmax(basis, self.router(basis, inputs[:, None, None], tape).flatten(1, 3))
+
+    def gate_loss(self, points: Tensor) -> Tensor:
+        """The squared coefficient of variation of the experts' mean shares: 0 when balanced."""
+        if self.router is None:
+            return points.new_zeros(())
+        shares = self.gates(Basis(), points)[0].mean(1)
+        return shares.var(correction=0) / shares.mean() ** 2
+
+    @torch.no_grad()
+    def randomise(self, generator: torch.Generator) -> None:
+        dimension = self.frame.dimension
+        self.experts.randomise(
+            generator, STEEPNESS[self.architecture.activation], output_size=1 / dimension
+        )
+        # A product of many factors neither vanishes nor explodes only if each starts near 1.
+        self.experts.layers[-1].bias += 1 if dimension > FEW_AXES else 0.5
+        if self.shares_axes and dimension > FEW_AXES:
+            self.experts.layers[0].weight[..., -1] = (
+                0  # Many axes start alike, and part if need be.
+            )
+        if self.router is not None:
+            self.router.randomise(generator, steepness=1, output_size=1)
+
+    @torch.no_grad()
+    def inherit(self, smaller: Self) -> None:
+        dimension, last = self.frame.dimension, self.experts.layers[-1]
+        kept = smaller.architecture.rank * self.frame.outputs
+        # New products start small but not at zero, where they would have no gradient.
+        for values in (last.weight, last.bias):
+            values *= 1e-4 ** (1 / dimension)
+        self.experts.inherit(smaller.experts)
+        for values in (last.weight, last.bias):
+            values[:, :kept] *= (self.architecture.rank / smaller.architecture.rank) ** (
+                1 / dimension
+            )
+        if self.router is not None and smaller.router is not None:
+            self.router.inherit(smaller.router)
+
+    def footprint(self, basis: Basis) -> int:
+        architecture = self.architecture
+        width = max(architecture.width, architecture.rank * self.frame.outputs)
+        experts = (basis.axis_order + 1) * architecture.experts * self.frame.dimension * width
+        router = (
+            len(basis) * max(architecture.router_width, self.frame.dimension) if self.router else 0
+        )
+        return max(experts, router)
+
+
+class UnsharedMixture(Mixture):
+    """Each expert has a separate MLP for every axis."""
+
+    shares_axes = False

@@ -1,0 +1,42 @@
+"""The vanilla PINN: one perceptron over all axes."""
+
+from typing import Self
+
+import torch
+from torch import Tensor
+
+from pdeloom.solvers import jets
+from pdeloom.solvers.jets import Basis
+from pdeloom.solvers.networks.base import Architecture, Network
+from pdeloom.solvers.networks.frame import Frame
+from pdeloom.solvers.networks.layers import MLP, STEEPNESS, Tape
+from pdeloom.solvers.networks.products import product_over_axes, side_by_side
+
+
+class Plain(Network):
+    def __init__(self, frame: Frame, architecture: Architecture) -> None:
+        super().__init__(frame, architecture)
+        inputs = frame.dimension * frame.features
+        self.mlp = MLP(
+            1,
+            [inputs, *[architecture.width] * architecture.depth, frame.outputs],
+            architecture.activation,
+        )
+
+    def forward(self, basis: Basis, points: Tensor, tape: Tape | None = None) -> Tensor:
+        inputs = side_by_side(basis, self.frame.inputs(points, basis.axis_order))
+        outputs = self.mlp(basis, inputs[:, None, None], tape).flatten(1, 3)
+        if not self.frame.vanishes:
+            return outputs
+        multiplier = product_over_axes(basis, self.frame.multipliers(points, basis.axis_order))
+        return jets.multiply(basis, multiplier, outputs)
+
+    def randomise(self, generator: torch.Generator) -> None:
+        steepness = STEEPNESS[self.architecture.activation] / self.frame.dimension**0.5
+        self.mlp.randomise(generator, steepness, output_size=0.1)
+
+    def inherit(self, smaller: Self) -> None:
+        self.mlp.inherit(smaller.mlp)
+
+    def footprint(self, basis: Basis) -> int:
+        return len(basis) * max(self.architecture.width, self.frame.dimension)

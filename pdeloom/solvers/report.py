@@ -1,0 +1,61 @@
+"""What a solve says about itself. Importing this does not import torch."""
+
+import math
+from dataclasses import asdict, dataclass, field
+from typing import Any, NamedTuple
+
+SOLUTION_FILE = "solution.h5"
+
+REASONS = {
+    "converged": "The estimated error is below the tolerance.",
+    "time-limit": "The time limit came before the tolerance.",
+    "step-limit": "The step limit came before the tolerance.",
+    "stalled": "Larger networks no longer lower the error. The solution may be singular or may"
+    " not exist, or the tolerance may be too close to rounding.",
+    "interrupted": "Training was interrupted before it reached the tolerance.",
+}
+
+
+class Progress(NamedTuple):
+    """One training step. Residuals compare only within one `attempt`, which is one network."""
+
+    step: int
+    seconds: float
+    attempt: int
+    residual: float
+    estimated_error: float
+    """The best so far; infinite before the first estimate."""
+    parameters: int
+
+
+@dataclass
+class Report:
+    """`estimated_error` is relative l2, for the worst field, and uses no true answer."""
+
+    status: str
+    method: str
+    estimated_error: float
+    seconds: float
+    steps: int
+    trainable_parameters: int
+    architecture: dict[str, Any]
+    device: str
+    notes: list[str] = field(default_factory=list)
+    unknowns: dict[str, dict[str, float]] = field(default_factory=dict)
+    relative_l2: float | None = None
+    """Against a true answer, where one is known. Set by scoring, as are the next two."""
+    reference: dict[str, Any] | None = None
+    interpretability: dict[str, Any] | None = None
+
+    @property
+    def converged(self) -> bool:
+        return self.status == "converged"
+
+    @property
+    def reason(self) -> str:
+        return REASONS[self.status]
+
+    def as_json(self) -> dict[str, Any]:
+        """JSON has no infinity, so an estimate that could not be made is None."""
+        estimate = self.estimated_error if math.isfinite(self.estimated_error) else None
+        return asdict(self) | {"estimated_error": estimate, "reason": self.reason}

@@ -1,0 +1,67 @@
+"""How large each field is, read off the problem's own data so that units do not matter."""
+
+import math
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from pdeloom.solvers.blocks import Batch
+from pdeloom.solvers.model import Model
+
+_MOST_ATTEMPTS = 16
+
+
+def root_mean_square(values: Tensor) -> Tensor:
+    """Over the last dimension. Squares of values from high dimensions would underflow."""
+    largest = values.abs().amax(-1, keepdim=True).clamp_min(torch.finfo(values.dtype).tiny)
+    return (values / largest).square().mean(-1).sqrt() * largest[..., 0]
+
+
+def calibrate(model: Model, batches: Sequence[Batch]) -> None:
+    """Scale each field until its untrained network moves the residuals as much as the data do.
+
+    A field that no data drive, such as a pressure, then takes its scale from the others. All
+    scales stay zero if the lifts alone solve the problem.
+    """
+    model.scales.zero_()
+    while waiting := (model.scales == 0).nonzero().flatten().tolist():
+        at_rest = _rows(model, batches)
+        if not any(row.any() for row in at_rest):
+            return
+        found = [_scale(model, batches, at_rest, field) for field in waiting]
+        if not any(found):
+            found = [float(model.scales.abs().max()) or 1.0] * len(waiting)
+        model.scales[waiting] = model.scales.new_tensor(found)
+
+
+def _scale(model: Model, batches: Sequence[Batch], at_rest: list[Tensor], field: int) -> float:
+    """The signed scale that meets the most demanding equation; zero if none makes a demand."""
+    demands = torch.stack([root_mean_square(row) for row in at_rest])
+    scale, sign = float(demands.max()), 1.0
+    if not math.isfinite(scale):
+        return 0.0  # An equation such as log(u) = … is undefined while the field is zero.
+    for attempt in range(_MOST_ATTEMPTS):
+        model.scales[field] = scale
+        moves = [row - rest for row, rest in zip(_rows(model, batches), at_rest, strict=True)]
+        responses = torch.stack([root_mean_square(move) for move in moves])
+        if not responses.isfinite().all():
+            scale /= 1e3
+            continue
+        # A move that is lost in rounding may only be too small to see, so try a larger one.
+        if not (responses > 1e-13 * demands).any():
+            scale *= 1e8
+            continue
+        ratio, chosen = (demands / responses).where(responses > 0, 0).max(0)
+        sign = -1.0 if moves[chosen] / responses[chosen] @ at_rest[chosen] > 0 else 1.0
+        if ratio == 0 or 0.8 < ratio < 1.25:
+            scale *= float(ratio)
+            break
+        # Full corrections would overshoot for ever on a nonlinear equation.
+        scale *= float(ratio) ** (0.5 if attempt else 1)
+    model.scales[field] = 0
+    return sign * scale
+
+
+def _rows(model: Model, batches: Sequence[Batch]) -> list[Tensor]:
+    return [row for batch in batches for row in batch.evaluate(model)]

@@ -1,0 +1,100 @@
+"""A trained model, as a function of the problem's axes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+
+from pdeloom.datasets.dataset import Arrays, broadcast_call
+from pdeloom.errors import UnsupportedError
+from pdeloom.problems import Problem, partial
+from pdeloom.solvers.jets import Basis
+from pdeloom.solvers.model import Model, lifted
+from pdeloom.solvers.networks.mixture import Mixture
+from pdeloom.solvers.report import Progress, Report
+from pdeloom.solvers.settings import Settings
+
+
+@dataclass(eq=False, repr=False)
+class Solution:
+    """Call it with a value or an array for each axis: `solution(t=0.5, x=xs)["u"]`."""
+
+    problem: Problem
+    model: Model
+    settings: Settings
+    report: Report
+    history: list[Progress]
+
+    def __repr__(self) -> str:
+        report = self.report
+        return (
+            f"<Solution of {self.problem.name} by {report.method}: {report.status},"
+            f" estimated error {report.estimated_error:.1e}>"
+        )
+
+    def __call__(self, /, **coordinates: ArrayLike) -> Arrays:
+        """The fields at these coordinates, broadcast together; NaN outside the domain."""
+        return broadcast_call(
+            lambda flat: self.evaluate(np.stack(list(flat.values()), 1)),
+            self.problem.axis_names,
+            coordinates,
+        )
+
+    @torch.no_grad()
+    def evaluate(self, points: ArrayLike, expressions: Mapping[str, str] | None = None) -> Arrays:
+        """The fields, or named expressions such as {"flux": "-k*u_x"}, at points (N, axes)."""
+        problem, model, points = self.problem, self.model, np.asarray(points, float)
+        wanted = {field: partial(field) for field in problem.fields}
+        if expressions is not None:
+            wanted = {name: problem.expression(text) for name, text in expressions.items()}
+        formula = lifted(problem, model.built_in.lifts, list(wanted.values()))
+        inside = np.flatnonzero(problem.contains(points))
+        values = np.full((len(wanted), len(points)), np.nan, formula.number_type)
+        if problem.is_complex:
+            values.imag = np.nan
+        size = model.chunk_size(formula)
+        for start in range(0, len(inside), size):
+            rows = inside[start : start + size]
+            fixed = model.tensor(formula.fixed_values(points[rows], None))
+            values[:, rows] = model(formula, model.tensor(points[rows]), fixed).cpu().numpy()
+        return dict(zip(wanted, values, strict=True))
+
+    @property
+    def is_separable(self) -> bool:
+        """Whether the model has `gates` and `factors`."""
+        return isinstance(self.model.network, Mixture)
+
+    @torch.no_grad()
+    def gates(self, points: ArrayLike) -> np.ndarray:
+        """Each expert's share at points (N, axes), shaped (expert, N)."""
+        points = self.model.tensor(np.asarray(points, float))
+        return self._mixture().gates(Basis(), points)[0].cpu().numpy()
+
+    @torch.no_grad()
+    def factors(self, nodes: ArrayLike) -> Arrays:
+        """Per field, the factors (axis, expert, N, rank), each at its own column of `nodes`.
+
+        They include built-in multipliers. Their products make up the field less its lift.
+        """
+        factors = self._mixture().factors(self.model.tensor(np.asarray(nodes, float)))[0]
+        by_output = factors.permute(3, 0, 1, 4, 2).cpu().numpy()
+        count = len(self.problem.fields)
+        # A complex field has one sum of products for its real part and one for its imaginary.
+        return {
+            field: np.concatenate(by_output[number::count], -1)
+            for number, field in enumerate(self.problem.fields)
+        }
+
+    def save(self, folder: str | Path) -> None:
+        """Write `solution.h5` and `report.json` into this folder."""
+        from pdeloom.solvers.storage import save_solution
+
+        save_solution(self, Path(folder))
+
+    def _mixture(self) -> Mixture:
+        if not isinstance(self.model.network, Mixture):
+            raise UnsupportedError(f"A {self.report.method} model has no experts and no factors.")
+        return self.model.network

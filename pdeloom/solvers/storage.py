@@ -1,0 +1,73 @@
+"""A run on disk: `solution.h5`, which needs no other file and holds no code, and `report.json`."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from pdeloom.datasets import atomic_path
+from pdeloom.datasets.hdf5 import create_hdf5, open_hdf5, refuse_newer
+from pdeloom.errors import InputError
+from pdeloom.problems import Problem
+from pdeloom.solvers.built_in import BuiltIn
+from pdeloom.solvers.devices import find_device
+from pdeloom.solvers.methods import load_method
+from pdeloom.solvers.networks.base import Architecture
+from pdeloom.solvers.report import SOLUTION_FILE, Progress, Report
+from pdeloom.solvers.settings import Settings
+from pdeloom.solvers.solution import Solution
+from pdeloom.solvers.trees import from_tree, to_tree
+
+FORMAT_VERSION = 1
+
+
+def save_solution(solution: Solution, folder: Path) -> None:
+    problem, built_in = solution.problem, solution.model.built_in
+    with create_hdf5(folder / SOLUTION_FILE) as file:
+        file.attrs.update(
+            format_version=FORMAT_VERSION,
+            name=problem.name,
+            problem=problem.text,
+            files=json.dumps(problem.files),
+            lifts=json.dumps({field: to_tree(lift) for field, lift in built_in.lifts.items()}),
+            settings=json.dumps(asdict(solution.settings)),
+            report=json.dumps(asdict(solution.report)),
+        )
+        arrays = {
+            "built-in/vanishing": built_in.vanishing,
+            "built-in/periodic": built_in.periodic,
+            **{f"weights/{name}": each.cpu() for name, each in solution.model.state_dict().items()},
+            **{
+                f"history/{name}": [getattr(step, name) for step in solution.history]
+                for name in Progress._fields
+            },
+        }
+        for name, values in arrays.items():
+            file.create_dataset(name, data=np.asarray(values), fletcher32=bool(len(values)))
+    with atomic_path(folder / "report.json") as path:
+        path.write_text(json.dumps(solution.report.as_json(), indent=2) + "\n", encoding="utf-8")
+
+
+def load_solution(path: str | Path, device: str = "auto") -> Solution:
+    """Open a run's folder, or its `solution.h5`."""
+    path = Path(path) / SOLUTION_FILE if Path(path).is_dir() else Path(path)
+    target = find_device(device)
+    with open_hdf5(path) as file:
+        refuse_newer(file, FORMAT_VERSION)
+        if "weights" not in file:
+            raise InputError(f"{path} is an HDF5 file, but not a pdeloom run.")
+        stated = file.attrs
+        problem = Problem.from_text(stated["problem"], json.loads(stated["files"]), stated["name"])
+        report = Report(**json.loads(stated["report"]))
+        vanishing, periodic = file["built-in/vanishing"][...], file["built-in/periodic"][...]
+        lifts = {field: from_tree(tree) for field, tree in json.loads(stated["lifts"]).items()}
+        built_in = BuiltIn(lifts, vanishing, tuple(periodic.tolist()))
+        method = load_method(report.method)(problem, built_in)
+        model = method.model(Architecture(**report.architecture))
+        model.load_state_dict({name: torch.tensor(a[...]) for name, a in file["weights"].items()})
+        columns = (file["history"][name][...].tolist() for name in Progress._fields)
+        history = list(map(Progress, *columns))
+        settings = Settings(**json.loads(stated["settings"]))
+    return Solution(problem, model.to(target), settings, report, history)

@@ -1,0 +1,97 @@
+"""A model's residuals at fixed points, as a least-squares problem in its weights."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import torch
+from torch import Tensor
+from torch.nn.utils import parameters_to_vector, vector_to_parameters
+
+from pdeloom.solvers.blocks import Batch
+from pdeloom.solvers.model import Model
+from pdeloom.solvers.networks.layers import Tape
+
+SLAB_SIZE = 2**25
+"""The most entries of the Jacobian that are held at once."""
+
+
+class System:
+    """Stacks the batches' residuals, each equation of each batch times its entry in `factors`."""
+
+    def __init__(self, model: Model, batches: Sequence[Batch], factors: Sequence[Tensor]) -> None:
+        self.model = model
+        self._parameters = list(model.parameters())
+        self._columns: dict[Tensor, slice] = {}
+        self.width = 0
+        for parameter in self._parameters:
+            self._columns[parameter] = slice(self.width, self.width + parameter.numel())
+            self.width += parameter.numel()
+        # At least a square slab, or merging slabs would cost more than making them.
+        self._slab_rows = max(SLAB_SIZE // self.width, self.width)
+        self._chunks = [
+            (chunk, factor[:, None])
+            for batch, factor in zip(batches, factors, strict=True)
+            for chunk in batch.chunks(
+                min(model.chunk_size(batch.block.formula), self._slab_rows // len(factor))
+            )
+        ]
+
+    @property
+    def weights(self) -> Tensor:
+        return parameters_to_vector(self._parameters).detach()
+
+    @weights.setter
+    def weights(self, values: Tensor) -> None:
+        vector_to_parameters(values, self._parameters)
+
+    @torch.no_grad()
+    def residuals(self) -> Tensor:
+        return torch.cat([values.flatten() for values in self._residuals()])
+
+    def transposed_product(self, vector: Tensor) -> Tensor:
+        total, start = vector.new_zeros(self.width), 0
+        for values in self._residuals():
+            part = vector[start : (start := start + values.numel())].view_as(values)
+            total += parameters_to_vector(torch.autograd.grad(values, self._parameters, part))
+        return total
+
+    def jacobian_slabs(self) -> Iterator[tuple[Tensor, Tensor]]:
+        chunks = list(self._chunks)
+        while chunks:
+            taken, rows = [], 0
+            while (
+                chunks and rows + (more := len(chunks[0][0]) * len(chunks[0][1])) <= self._slab_rows
+            ):
+                taken.append(chunks.pop(0))
+                rows += more
+            slab = self.model.scales.new_zeros(self.width, rows)
+            parts = slab.split([len(chunk) * len(factor) for chunk, factor in taken], 1)
+            values = [self._fill(part, *each) for part, each in zip(parts, taken, strict=True)]
+            yield slab.T, torch.cat(values)
+
+    def per_equation(self, reduce_rows: Callable[[Tensor], Tensor]) -> Tensor:
+        """For a single batch: a number for each row of the Jacobian, shaped (equation, point)."""
+        numbers = torch.cat([reduce_rows(slab) for slab, _ in self.jacobian_slabs()])
+        parts = numbers.split([len(chunk) * len(factor) for chunk, factor in self._chunks])
+        return torch.cat([part.view(len(self._chunks[0][1]), -1) for part in parts], 1)
+
+    def _residuals(self) -> Iterator[Tensor]:
+        return (chunk.residuals(self.model) * factor for chunk, factor in self._chunks)
+
+    def _fill(self, columns: Tensor, chunk: Batch, factor: Tensor) -> Tensor:
+        """Add the chunk's transposed Jacobian to `columns`, and return its residuals.
+
+        Each residual depends on one point, so one backward pass of an equation's sum gives every
+        point's own sensitivity to each layer's output.
+        """
+        tape: Tape = []
+        values = chunk.residuals(self.model, tape) * factor
+        outputs = [visit.output for visit in tape]
+        for equation, jacobian in zip(values, columns.split(len(chunk), 1), strict=True):
+            sensitivities = torch.autograd.grad(equation.sum(), outputs, retain_graph=True)
+            for visit, sensitivity in zip(tape, sensitivities, strict=True):
+                by_weight, by_bias = (
+                    jacobian[self._columns[parameter]].unflatten(0, parameter.shape)
+                    for parameter in (visit.layer.weight, visit.layer.bias)
+                )
+                visit.add_jacobian(sensitivity, by_weight, by_bias)
+        return values.detach().flatten()

@@ -1,0 +1,43 @@
+"""Expressions as nested lists that JSON can hold. Reading one back runs no code from it."""
+
+from typing import Any
+
+import sympy
+
+from pdeloom.problems import symbol
+
+_NAMES = """Add Mul Pow Max sin cos tan cot sec csc sinh cosh tanh coth sech csch exp log erf atan atan2
+re im conjugate arg"""
+_OPERATIONS = {name: getattr(sympy, name) for name in _NAMES.split()}
+
+
+def is_storable(expression: sympy.Expr) -> bool:
+    nodes = sympy.preorder_traversal(expression)
+    return all(node.is_Atom or type(node).__name__ in _OPERATIONS for node in nodes)
+
+
+def to_tree(expression: sympy.Expr) -> Any:
+    if expression.is_Symbol:
+        return expression.name
+    if expression is sympy.I:
+        return ["I"]
+    if expression.is_Rational:
+        return ["Rational", expression.p, expression.q]
+    if expression.is_Atom:
+        return float(expression)
+    return [type(expression).__name__, *map(to_tree, expression.args)]
+
+
+def from_tree(tree: Any) -> sympy.Expr:
+    match tree:
+        case str(name):
+            return symbol(name)
+        case float(value):
+            return sympy.Float(value)
+        case ["I"]:
+            return sympy.I
+        case ["Rational", int(numerator), int(denominator)]:
+            return sympy.Rational(numerator, denominator)
+        case [name, *operands]:
+            return _OPERATIONS[name](*map(from_tree, operands), evaluate=False)
+    raise ValueError(f"{tree!r} is not an expression")
