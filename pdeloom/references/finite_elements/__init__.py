@@ -35,7 +35,7 @@ def recognise(problem: Problem) -> WeakForm:
     return form(problem, lay_out(problem, problem.region))
 
 
-def refinements(problem: Problem, tol: float) -> Iterator[Approximation]:
+def refinements(problem: Problem, tol: float) -> Iterator[Approximation | None]:
     from pdeloom.references.finite_elements.levels import levels
 
     return levels(recognise(problem), tol)

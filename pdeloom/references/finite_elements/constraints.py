@@ -9,11 +9,10 @@ from pdeloom.references.finite_elements.element import DEGREE, lobatto
 from pdeloom.references.finite_elements.integrals import Formulas
 from pdeloom.references.finite_elements.mesh import Mesh
 from pdeloom.references.finite_elements.space import Sites, Space
-from pdeloom.references.finite_elements.weak_form import WeakForm
+from pdeloom.references.finite_elements.weak_form import SAME_DIRECTION, WeakForm
 
 # An edge's ends are read from just inside it, since data may jump or be undefined at a corner.
 _SHARES = np.clip(lobatto(DEGREE), 1e-11, 1 - 1e-11)
-_SAME_DIRECTION = 1e-4  # radians
 
 
 class Constraints:
@@ -37,7 +36,7 @@ class Constraints:
                 self._readers.append((nodes, weighted, formulas, constraint.value))
 
         strengths, directions = np.linalg.eigh(squares)
-        is_held = strengths > (_SAME_DIRECTION / 2) ** 2 * strengths[:, -1:]
+        is_held = strengths > (SAME_DIRECTION / 2) ** 2 * strengths[:, -1:]
         inverse_strengths = np.divide(1, strengths, out=np.zeros_like(strengths), where=is_held)
         self._inverses = directions * inverse_strengths[:, None, :] @ directions.mT
 

@@ -12,6 +12,7 @@ from pdeloom.problems.structure import linear_form
 from pdeloom.references.finite_elements.layout import Layout
 from pdeloom.references.finite_elements.switches import jumps_in_space
 from pdeloom.references.finite_elements.weak_form import (
+    SAME_DIRECTION,
     Constraint,
     Probe,
     Wall,
@@ -70,6 +71,7 @@ def flow_form(problem: Problem, layout: Layout) -> WeakForm:
         tractions.append(dot(stress, normals(space)))
 
     walls = read_walls(problem, layout, tractions, lambda *read: _wall(roles, *read))
+    _check_slip_corners(layout, walls)
     gauge = read_gauge(problem, None if any(wall.is_open for wall in walls) else roles.pressure)
     return WeakForm(problem, layout, roles.velocity, volume, walls, gauge, roles.pressure)
 
@@ -187,8 +189,29 @@ def _weights(
     return slopes(traction) * matrix.adjugate("laplace") / matrix.det("laplace")
 
 
+def _check_slip_corners(layout: Layout, walls: dict[Wall, list[int]]) -> None:
+    """In a corner of angle ω between slip walls the speed goes like r^λ, where λ is |π/ω − 1| or
+    2π/ω − 1. The error falls only like the smallest cell to the power 2λ."""
+    slipping = {
+        piece
+        for wall, pieces in walls.items()
+        if len(wall.constraints) == 1 and not wall.is_open
+        for piece in pieces
+    }
+    for joint in layout.joints():
+        angle = joint.angle
+        is_corner = slipping.issuperset(joint.pieces) and abs(angle - np.pi) > SAME_DIRECTION
+        if is_corner and min(abs(np.pi - angle), 2 * np.pi - angle) < 0.1 * angle:
+            x, y = layout.corners[joint.corner]
+            raise UnsupportedError(
+                f"the slip wall has a corner of {np.degrees(angle):.0f}° at ({x:g}, {y:g}), where "
+                "the flow is too singular for any mesh; give a sharp trailing edge a blunt end, "
+                "and state a smooth wall as a circle or an airfoil, not as a polygon"
+            )
+
+
 def _parallel(
     first: tuple[sympy.Expr, ...], second: tuple[sympy.Expr, ...], probe: Probe
 ) -> np.ndarray:
     a, b = (probe(x) + 1j * probe(y) for x, y in (first, second))
-    return np.abs((a * b.conj()).imag) <= 1e-4 * np.abs(a * b)
+    return np.abs((a * b.conj()).imag) <= SAME_DIRECTION * np.abs(a * b)

@@ -1,6 +1,7 @@
 """The integrals of a weak form over the cells or over a wall, and their derivatives."""
 
 from collections.abc import Mapping
+from itertools import product
 
 import numpy as np
 import sympy
@@ -75,20 +76,20 @@ class Integral:
         """The blocks of the residual's derivative by the nodal values, or by their rates."""
         fields = self._fields(state, rate)
         blocks: dict[tuple[str, str], sparse.csr_array] = {}
-        for test in self.terms:
-            for field in state:
-                rows = [
-                    _scale_rows(self.operators[unknown], self.formulas(factor, time, fields))
-                    for (tested, unknown), factor in self.slopes.items()
-                    if (tested, unknown.field) == (test, field)
-                    and (unknown in self._rates.values()) == by_rate
-                ]
-                if rows:
-                    # A field's operators share one pattern, so they add entry by entry.
-                    tests = self.operators[test]
-                    trials = _with_entries(self.operators[partial(field)], sum(rows), self.weights)
-                    key = (test.field, field)
-                    blocks[key] = tests.T.tocsr() @ trials + blocks.get(key, 0)
+        for test, field in product(self.terms, state):
+            values = self.operators[partial(field)]
+            # A field's operators share one pattern, so they add entry by entry.
+            entries = [
+                self.operators[unknown].data.reshape(len(self.weights), -1)
+                * (self.weights * self.formulas(slope, time, fields))[:, None]
+                for (tested, unknown), slope in self.slopes.items()
+                if (tested, unknown.field) == (test, field)
+                and (unknown in self._rates.values()) == by_rate
+            ]
+            if entries:
+                parts = (np.ravel(sum(entries)), values.indices, values.indptr)
+                block = self.operators[test].T.tocsr() @ sparse.csr_array(parts, values.shape)
+                blocks[test.field, field] = block + blocks.get((test.field, field), 0)
         return blocks
 
     def _fields(self, state: Nodal, rate: Nodal) -> dict[Partial, np.ndarray]:
@@ -97,14 +98,3 @@ class Integral:
             @ (rate if each in self._rates.values() else state)[each.field]
             for each in self._unknowns
         }
-
-
-def _scale_rows(operator: sparse.csr_array, factors: np.ndarray) -> np.ndarray:
-    return operator.data.reshape(len(factors), -1) * factors[:, None]
-
-
-def _with_entries(
-    pattern: sparse.csr_array, entries: np.ndarray, weights: np.ndarray
-) -> sparse.csr_array:
-    data = (entries * weights[:, None]).ravel()
-    return sparse.csr_array((data, pattern.indices, pattern.indptr), shape=pattern.shape)

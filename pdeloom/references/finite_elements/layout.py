@@ -47,6 +47,31 @@ class Layout:
     ends: np.ndarray
     bounds: np.ndarray
 
+    def joints(self) -> Iterator["Joint"]:
+        sides = {index: piece.outline for index, piece in enumerate(self.pieces) if piece.outline}
+        starting_at = {self.ends[index, 0]: index for index in sides}
+        for index in sides:
+            corner = self.ends[index, 1]
+            pair = (index, starting_at[corner])
+            normals = np.vstack([sides[each].normals(self.corners[[corner]]) for each in pair])
+            yield Joint(corner, pair, normals, min(sides[each].length for each in pair))
+
+
+@dataclass(frozen=True)
+class Joint:
+    """Where one piece of the boundary ends and the next begins, with the normal of each."""
+
+    corner: int
+    pieces: tuple[int, int]
+    normals: np.ndarray
+    shorter_length: float
+
+    @property
+    def angle(self) -> float:
+        """The angle inside the region."""
+        arriving, leaving = self.normals @ (1, 1j)
+        return np.pi - np.angle(leaving / arriving)
+
 
 def lay_out(problem: Problem, region: Region) -> Layout:
     axes = problem.space

@@ -11,17 +11,17 @@ from pdeloom.references.finite_elements.mesh import build_mesh
 from pdeloom.references.finite_elements.sizing import first_sizes, next_sizes
 from pdeloom.references.finite_elements.steady import SteadySolution, solve_steady
 from pdeloom.references.finite_elements.system import System
-from pdeloom.references.finite_elements.transient import TransientSolution, solve_transient
+from pdeloom.references.finite_elements.transient import TransientSolution, march
 from pdeloom.references.finite_elements.triangulation import Sizes, TooManyCellsError
 from pdeloom.references.finite_elements.weak_form import WeakForm
 
 
-def levels(form: WeakForm, tol: float) -> Iterator[Approximation]:
+def levels(form: WeakForm, tol: float) -> Iterator[Approximation | None]:
     found = 0
     with suppress(TooManyCellsError):
         for solution in _transient(form, tol) if form.problem.time else _steady(form):
-            found += 1
-            yield Approximation(solution.evaluate)
+            found += solution is not None
+            yield Approximation(solution.evaluate) if solution else None
     if found < 2:
         raise UnsupportedError(
             "two meshes of the domain do not fit in memory; look for very many holes, or for "
@@ -49,13 +49,13 @@ def _steady(form: WeakForm) -> Iterator[SteadySolution]:
         coarse, sizes = solution, next_sizes(mesh, solution.errors, anchors)
 
 
-def _transient(form: WeakForm, tol: float) -> Iterator[TransientSolution]:
+def _transient(form: WeakForm, tol: float) -> Iterator[TransientSolution | None]:
     sizes: Sizes | None = first_sizes(form.layout)
     # Steps shorten on every level, so that the change between levels shows their error too.
     step_tolerance = min(1e-3, np.sqrt(tol) / 10)
     while sizes:
         mesh = build_mesh(form.layout, sizes, _most_cells(form))
-        solution = solve_transient(System(form, mesh), max(step_tolerance, 1e-13))
+        solution = yield from march(System(form, mesh), max(step_tolerance, 1e-13))
         if solution is None:
             return
         yield solution

@@ -30,7 +30,7 @@ class Radau:
         self._length: float | None = None
         self._factors: dict[int, Factors] = {}
         # The eigenvalues come in conjugate pairs, of which a real system needs one.
-        self._modes = np.flatnonzero((_EIGENVALUES.imag > 0) | (system.dtype is complex))
+        self._modes = np.flatnonzero((_EIGENVALUES.imag > 0) | (system.dtype is complex)).tolist()
         self._load: np.ndarray | None = None
 
     def step(
@@ -77,7 +77,7 @@ class Radau:
             if system.dtype is float:
                 correction = 2 * correction.real
             changes += correction @ free.T
-            size = np.linalg.norm(correction)
+            size = float(np.linalg.norm(correction))
             if system.has_fixed_jacobian or size <= accuracy * np.linalg.norm(state + changes):
                 return state + changes
             if not size < last / 2:

@@ -31,14 +31,14 @@ class SteadySolution:
         return _evaluate(self.spaces, self.nodal, points)
 
 
+@np.errstate(all="ignore")  # A trial state may overflow; it is then rejected.
 def solve_steady(system: System, coarse: SteadySolution | None) -> SteadySolution | None:
     """The solution, or None if Newton's method finds none on this mesh."""
     newton = _Newton(system, _first_guess(system, coarse))
     state, reached, stride = newton.start, 0.0, 1.0
     while reached < 1:
         goal = min(reached + stride, 1)
-        with np.errstate(all="ignore"):
-            found = newton.run(state, goal)
+        found = newton.run(state, goal)
         if found is not None:
             state, reached, stride = found, goal, 2 * stride
         elif system.is_linear:
@@ -53,40 +53,48 @@ def solve_steady(system: System, coarse: SteadySolution | None) -> SteadySolutio
     if gauge := system.form.gauge:
         found_value = _evaluate(system.spaces, nodal, gauge.point)[gauge.field]
         nodal[gauge.field] += gauge.value - found_value
-    return SteadySolution(system.spaces, nodal, _errors(system, state), newton.imbalance())
+    errors = _errors(system, state)
+    if pressure := system.form.pressure:
+        _cap_corners(system.spaces[pressure], nodal[pressure])
+    return SteadySolution(system.spaces, nodal, errors, newton.imbalance())
 
 
 class _Newton:
     """Solves R(state) = (1 − goal)·R(start), with the held values moved by the same share.
 
-    From a fluid at rest, `goal` is the fraction of the Reynolds number.
+    From a fluid at rest, `goal` is the fraction of the Reynolds number. Where a constant is free,
+    the last unknown stays pinned, and the strength of a uniform source is sought in its place.
     """
 
     def __init__(self, system: System, start: np.ndarray) -> None:
         self.system, self.start = system, start
         self._free = system.constraints.free
         self._held = system.constraints.held()
-        with np.errstate(all="ignore"):
-            self._start_residual = system.residual(start)
-        pressure, gauge = system.form.pressure, system.form.gauge
+        self._start_residual = system.residual(start)
+        pressure, self._gauge = system.form.pressure, system.form.gauge
         self._pressures = system.spaces[pressure].count if pressure else 0
-        self._source = self._free.T @ system.load(gauge.field, 1) if gauge else None
+        self._source = system.load(self._gauge.field, 1) if self._gauge else system.zeros()
+        self._strength = 0.0
 
     def run(self, state: np.ndarray, goal: float) -> np.ndarray | None:
         system, free = self.system, self._free
         held = goal * self._held + (1 - goal) * system.constraints.held_part(self.start)
-        last, age = np.inf, None
+        last, age, strength = np.inf, None, self._strength
         for _ in range(60):
             if age is None:
-                jacobian, age = system.jacobian(state), 0
-                if not self._factor(free.T @ jacobian @ free):
-                    return None
+                jacobian, age, factors = system.jacobian(state), 0, None  # Room for new factors.
+                factors = self._factor(jacobian)
+            if factors is None:
+                return None
             defect = held - system.constraints.held_part(state)
             residual = system.residual(state) - (1 - goal) * self._start_residual
-            step = self._solve(-free.T @ (residual + jacobian @ defect))
+            step, extra = self._solve(
+                factors, residual + jacobian @ defect + strength * self._source
+            )
             trial = state + defect + free @ step
-            size, whole = (np.linalg.norm(x / self._factors.scale) for x in (step, free.T @ trial))
+            size, whole = (np.linalg.norm(each / factors.scale) for each in (step, free.T @ trial))
             if size <= 1e-14 * whole or (last / 2 < size <= 1e-9 * whole):
+                self._strength = strength + extra
                 return trial
             if not size < last:
                 if age == 0 or system.is_linear:
@@ -95,33 +103,31 @@ class _Newton:
                 continue
             # Old factors serve for as long as they converge fast.
             age = age + 1 if size < last / 4 or system.is_linear else None
-            state, last = trial, size
+            state, last, strength = trial, float(size), strength + extra
         return None
 
-    def _factor(self, matrix: sparse.csr_array) -> bool:
-        pinned = None if self._source is None else -1
-        try:
-            self._factors = Factors(matrix, self._pressures, pinned)
-        except SingularMatrixError:
-            return False
-        if self._source is not None:
-            self._response = self._factors.solve(self._source)
-        return not self._factors.is_singular()
-
-    def _solve(self, right_side: np.ndarray) -> np.ndarray:
-        step = self._factors.solve(right_side)
-        if self._source is None:
-            return step
-        # The source that leaves the pinned value unmoved makes the pin carry no load.
-        self._strength = step[-1] / self._response[-1]
-        return step - self._strength * self._response
-
     def imbalance(self) -> float:
-        gauge = self.system.form.gauge
-        if gauge is None or self._source is None:
+        if self._gauge is None:
             return 0.0
-        data = np.abs(self.system.split(self.system.residual(self._held))[gauge.field]).sum()
+        data = np.abs(self.system.split(self.system.residual(self._held))[self._gauge.field]).sum()
         return abs(self._strength * self._source.sum()) / data if data else 0.0
+
+    def _factor(self, jacobian: sparse.csr_array) -> Factors | None:
+        pinned = -1 if self._gauge else None
+        try:
+            factors = Factors(self._free.T @ jacobian @ self._free, self._pressures, pinned)
+        except SingularMatrixError:
+            return None
+        return None if factors.is_singular() else factors
+
+    def _solve(self, factors: Factors, residual: np.ndarray) -> tuple[np.ndarray, float]:
+        """The step that cancels a residual, and the source that it needs."""
+        step = factors.solve(-self._free.T @ residual)
+        if self._gauge is None:
+            return step, 0.0
+        response = factors.solve(self._free.T @ self._source)
+        extra = step[-1] / response[-1]
+        return step - extra * response, extra
 
 
 def _first_guess(system: System, coarse: SteadySolution | None) -> np.ndarray:
@@ -141,12 +147,25 @@ def _evaluate(spaces: dict[str, Space], nodal: Fields, points: np.ndarray) -> Fi
     return {field: space.values(*located) @ nodal[field] for field, space in spaces.items()}
 
 
+def _cap_corners(space: Space, pressure: np.ndarray) -> None:
+    """Give a corner at which the pressure is unbounded the value from just inside it.
+
+    Its own value would grow with every mesh, and a grid that holds the corner would never converge.
+    """
+    for joint in space.mesh.layout.joints():
+        corner, step = joint.corner, -1e-3 * joint.shorter_length * joint.normals.mean(axis=0)
+        points = space.mesh.layout.corners[corner] + np.outer([1, 2], step)
+        near, farther = space.values(*space.mesh.locate(points)) @ pressure
+        if abs(pressure[corner] - near) > 2 * abs(near - farther):
+            pressure[corner] = near
+
+
 def _errors(system: System, state: np.ndarray) -> np.ndarray:
     """Each cell's error in the energy norm, which also decides the error that it causes afar."""
     form, nodal = system.form, system.split(state)
     squares = sum(system.spaces[field].detail(nodal[field]) for field in form.primary)
     if form.pressure and (pressure := system.root_mean_square(state, form.pressure)):
-        speed = np.hypot(*(system.root_mean_square(state, field) for field in form.primary))
+        speed = np.linalg.norm([system.root_mean_square(state, field) for field in form.primary])
         shares = system.mesh.sizes**2 / np.sum(system.mesh.sizes**2)
         detail = system.spaces[form.pressure].detail(nodal[form.pressure])
         squares += (speed / pressure) ** 2 * shares * detail

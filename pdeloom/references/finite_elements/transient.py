@@ -1,5 +1,6 @@
 """March a system through time, with steps as long as a tolerance allows."""
 
+from collections.abc import Generator
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -54,9 +55,9 @@ class TransientSolution:
         return {problem.fields[0]: values}
 
 
-def solve_transient(system: System, tolerance: float) -> TransientSolution | None:
-    """The solution, or None if there is no room for it. Each step adds about `tolerance` or less
-    to the relative l2 error over space and time."""
+def march(system: System, tolerance: float) -> Generator[None, None, TransientSolution | None]:
+    """Yields before each step, so that it can be stopped. Returns the solution, or None if there
+    is no room for it. A step adds less than `tolerance` to the relative l2 error."""
     form, (field,) = system.form, system.form.primary
     axis, space = form.problem.time, system.spaces[field]
     assert axis is not None and form.initial is not None
@@ -75,6 +76,7 @@ def solve_transient(system: System, tolerance: float) -> TransientSolution | Non
         # Data that disagree make a start rough, so steps begin short.
         steps = _Steps(start, stop, span * tolerance**0.6, span * tolerance**0.2)
         while steps.left:
+            yield
             stages = radau.step(state, times[-1], steps.length, max(tolerance / 100, 1e-13))
             if stages is None:
                 steps.judge(np.inf)
@@ -106,6 +108,10 @@ def _meet_constraints(system: System, state: np.ndarray, time: float) -> np.ndar
 
 class _Steps:
     """Equal steps to `stop`. A new length costs a factorisation, so it must be worth one."""
+
+    length: float
+    left: int
+    _taken: int
 
     def __init__(self, start: float, stop: float, first: float, longest: float) -> None:
         self.time, self._stop, self._longest = start, stop, longest

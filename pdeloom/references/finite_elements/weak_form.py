@@ -12,6 +12,9 @@ from pdeloom.problems.structure import solve_for
 from pdeloom.references.finite_elements.layout import TYPICAL, Layout, Piece, bind
 from pdeloom.references.finite_elements.switches import settle
 
+SAME_DIRECTION = 1e-4
+"""Directions that differ by fewer radians than this are one."""
+
 Terms = dict[Partial, sympy.Expr]
 """The integrand Σ expression · test, keyed by the test function's field and derivative."""
 
