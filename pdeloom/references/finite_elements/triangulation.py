@@ -213,11 +213,11 @@ class _Mesher:
         delaunay = cdt.Triangulation(
             cdt.VertexInsertionOrder.AUTO, cdt.IntersectingConstraintEdges.NOT_ALLOWED, 0.0
         )
-        delaunay.insert_vertices(np.vstack([self.fixed, self.free]).data)
+        delaunay.insert_vertices(np.vstack([self.fixed, self.free]))  # type: ignore[call-overload, unused-ignore]
         # Inside and outside alternate across each edge, so an interface is given twice.
         copies = np.array([1 if piece.outline else 2 for piece in self.layout.pieces])
         edges = np.repeat(self.segments.vertices, copies[self.segments.piece], axis=0)
-        delaunay.insert_edges(edges.astype(np.uintc).data)
+        delaunay.insert_edges(edges.astype(np.uintc))  # type: ignore[call-overload, unused-ignore]
         return delaunay
 
 
