@@ -1,0 +1,56 @@
+"""Where results go. A place is checked before the work, and no earlier result is lost unasked."""
+
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+
+from pdeloom.errors import InputError
+
+
+def check_file(path: Path, overwrite: bool) -> None:
+    if path.is_dir():
+        raise InputError(f"Cannot write {path}: it is a folder. Give --out a file's name.")
+    refuse_existing([path], overwrite)
+    _check_writable(path.parent, path)
+
+
+def refuse_existing(paths: Iterable[Path], overwrite: bool) -> None:
+    for path in paths:
+        if path.exists() and not overwrite:
+            raise InputError(f"{path} exists. Choose another --out, or add --overwrite.")
+
+
+@contextmanager
+def output_folder(chosen: Path | None, default: Path) -> Iterator[Path]:
+    """The chosen folder, or else a new one: `default`, then -2, -3, …
+
+    The new one is made at once, so that commands run side by side each get their own.
+    """
+    if chosen:
+        _check_writable(chosen, chosen)
+        yield chosen
+        return
+    _check_writable(default.parent, default)
+    default.parent.mkdir(exist_ok=True)
+    for number in count(1):
+        folder = default.with_name(default.name + (f"-{number}" if number > 1 else ""))
+        with suppress(FileExistsError):
+            folder.mkdir()
+            break
+    try:
+        yield folder
+    finally:
+        with suppress(OSError):  # It goes only if nothing was put in it.
+            folder.rmdir()
+
+
+def _check_writable(folder: Path, target: Path) -> None:
+    """Try the nearest folder that exists, so that a command that fails leaves none behind."""
+    folder = folder.absolute()
+    try:
+        nearest = next(each for each in (folder, *folder.parents) if each.exists())
+        tempfile.TemporaryFile(dir=nearest).close()
+    except OSError as error:
+        raise InputError(f"Cannot write {target}: {error.strerror}.") from error
