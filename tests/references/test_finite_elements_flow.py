@@ -75,6 +75,18 @@ def test_slip_wall_with_each_kind_of_outlet(conditions):
     check_honest(around_a_cylinder(conditions), 1e-4)
 
 
+def test_a_field_that_is_zero_does_not_stop_convergence():
+    porous_channel = Problem(
+        fields=["u", "v", "p"],
+        equations=["p_x = lap(u) - 9*u", "p_y = lap(v) - 9*v", "u_x + v_y = 0"],
+        parameters={"U": "1 - cosh(3*y)/cosh(3)"},
+        domain={"x": [0, 2], "y": [-1, 1]},
+        conditions={"x = 2": ["p = 0", "v = 0"], "boundary": ["u = U", "v = 0"]},
+        exact={"u": "U", "v": "0", "p": "18 - 9*x"},
+    )
+    check_honest(porous_channel, 1e-4)
+
+
 def test_recognises_flow_under_other_names_signs_and_units():
     pipe = Problem(
         fields=["suction", "b", "a"],

@@ -101,6 +101,12 @@ KNOWN = {
         HOLE,
         U="2 + sin(3*x*y)",
     ),
+    "cooled by radiation alone": stated(
+        "lap(u) + 1000 = 0",
+        {"boundary": "-dn(u) = 500*(u/300)^4"},
+        DISC,
+        U="550 - 250*(x^2 + y^2)",
+    ),
     "fixed at one point": stated(
         "lap(u) - u_x = lap(U) - diff(U, x)",
         {"boundary": "dn(u) = dn(U)", "x = -0.5, y = 0": "u = U"},
@@ -137,6 +143,15 @@ KNOWN = {
         SQUARE | TIME,
         W="sin(pi*x)*sin(pi*y)",
         U="W*(exp(2*min(t, 0.3)) - 1)*exp(-2*t)",
+    ),
+    "pulse on the wall, late on the clock": stated(
+        "u_t = lap(u)/1000",
+        {"initial": "u = 0", "x = 0": "u = where(t > 1020 and t <= 1030, 1, 0)"}
+        | {"boundary": "dn(u) = 0"},
+        {"t": [1000, 1040], "x": [0, 1], "y": [0, 0.03]},
+        on="where(t > 1020, 1 - erf(x/sqrt(0.004*(t - 1020))), 0)",
+        off="where(t > 1030, 1 - erf(x/sqrt(0.004*(t - 1030))), 0)",
+        U="on - off",
     ),
     "travelling front": stated(
         "u_t = lap(u) + u*(1 - u)",

@@ -12,8 +12,6 @@ from pdeloom.references.finite_elements.system import System
 
 STAGES = 4
 _ROOTS = np.concatenate([[-1], legendre.legroots([0] * (STAGES - 1) + [-1, 1])])
-# Stages stay just short of the step's end, where the data may jump.
-_SHARES = np.minimum((_ROOTS[1:] + 1) / 2, 1 - 1e-12)
 TO_LEGENDRE = np.linalg.inv(legendre.legvander(_ROOTS, STAGES))
 """From the values at the start and the stages to the coefficients of their polynomial."""
 
@@ -25,8 +23,8 @@ _TO_EIGENBASIS = np.linalg.inv(_EIGENVECTORS)
 class Radau:
     """Keeps its factors for as long as the step's length stays the same and they converge."""
 
-    def __init__(self, system: System) -> None:
-        self._system, self._free = system, system.constraints.free
+    def __init__(self, system: System, instant: float) -> None:
+        self._system, self._free, self._instant = system, system.constraints.free, instant
         self._length: float | None = None
         self._factors: dict[int, Factors] = {}
         # The eigenvalues come in conjugate pairs, of which a real system needs one.
@@ -65,7 +63,8 @@ class Radau:
         self, state: np.ndarray, time: float, length: float, accuracy: float
     ) -> np.ndarray | None:
         system, free = self._system, self._free
-        times = time + length * _SHARES
+        # The last stage stays just short of the step's end, where the data may jump.
+        times = time + (length - self._instant) * (_ROOTS[1:] + 1) / 2
         changes = np.array([system.constraints.held(each) for each in times])
         changes -= system.constraints.held_part(state)
         last = np.inf

@@ -26,6 +26,7 @@ class SteadySolution:
     nodal: Fields
     errors: np.ndarray
     imbalance: float
+    norms: dict[str, float]
 
     def evaluate(self, points: np.ndarray) -> Fields:
         return _evaluate(self.spaces, self.nodal, points)
@@ -56,7 +57,8 @@ def solve_steady(system: System, coarse: SteadySolution | None) -> SteadySolutio
     errors = _errors(system, state)
     if pressure := system.form.pressure:
         _cap_corners(system.spaces[pressure], nodal[pressure])
-    return SteadySolution(system.spaces, nodal, errors, newton.imbalance())
+    norms = {field: system.root_mean_square(state, field) for field in nodal}
+    return SteadySolution(system.spaces, nodal, errors, newton.imbalance(), norms)
 
 
 class _Newton:
@@ -136,10 +138,22 @@ def _first_guess(system: System, coarse: SteadySolution | None) -> np.ndarray:
         for field, values in system.split(state).items():
             values[:] = coarse.evaluate(system.spaces[field].node_points())[field]
     elif not system.form.pressure:
-        # A nonlinear law, such as a conductivity √T, may be undefined far from the data.
-        is_held = system.constraints.held_part(np.ones(system.size)) > 0.5
-        state[:] = system.constraints.held()[is_held].mean() if is_held.any() else 0
+        state[:] = _typical_value(system)
     return state
+
+
+def _typical_value(system: System) -> complex:
+    """A constant near the solution, since a law such as √T or T⁴ gives no slope at zero."""
+    ones = np.ones(system.size)
+    is_held = system.constraints.held_part(ones) > 0.5
+    if is_held.any():
+        return system.constraints.held()[is_held].mean()
+    if system.is_linear:
+        return 0
+    # Otherwise, the first at which gains and losses change places.
+    at_zero = system.residual(0 * ones).sum().real
+    trials = np.outer([1, -1], np.logspace(-9, 9, 37)).ravel()
+    return next((c for c in trials if system.residual(c * ones).sum().real * at_zero < 0), 0)
 
 
 def _evaluate(spaces: dict[str, Space], nodal: Fields, points: np.ndarray) -> Fields:

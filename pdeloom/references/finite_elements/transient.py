@@ -62,6 +62,7 @@ def march(system: System, tolerance: float) -> Generator[None, None, TransientSo
     axis, space = form.problem.time, system.spaces[field]
     assert axis is not None and form.initial is not None
     span = axis.high - axis.low
+    instant = 16 * np.spacing(max(abs(axis.low), abs(axis.high)))
     mass = system.mass(field)
 
     def norm(state: np.ndarray) -> float:
@@ -69,12 +70,12 @@ def march(system: System, tolerance: float) -> Generator[None, None, TransientSo
 
     load = system.load(field, system.volume.formulas(form.initial, axis.low))
     state = Factors(mass.astype(system.dtype)).solve(load)
-    radau, largest = Radau(system), norm(state)
+    radau, largest = Radau(system, instant), norm(state)
     times, series, squares = [axis.low], [], np.zeros(len(system.mesh.cells))
     for start, stop in pairwise(_restarts(form.problem, axis)):
-        state = _meet_constraints(system, state, start + 1e-13 * span)
+        state = _meet_constraints(system, state, start + instant)
         # Data that disagree make a start rough, so steps begin short.
-        steps = _Steps(start, stop, span * tolerance**0.6, span * tolerance**0.2)
+        steps = _Steps(start, stop, span * tolerance**0.6, (64 * instant, span * tolerance**0.2))
         while steps.left:
             yield
             stages = radau.step(state, times[-1], steps.length, max(tolerance / 100, 1e-13))
@@ -113,9 +114,11 @@ class _Steps:
     left: int
     _taken: int
 
-    def __init__(self, start: float, stop: float, first: float, longest: float) -> None:
-        self.time, self._stop, self._longest = start, stop, longest
-        self._shortest = 1e3 * np.spacing(max(abs(start), abs(stop)))
+    def __init__(
+        self, start: float, stop: float, first: float, limits: tuple[float, float]
+    ) -> None:
+        self.time, self._stop = start, stop
+        self._shortest, self._longest = limits
         self._divide(max(first, self._shortest))
 
     def judge(self, error: float) -> bool:
