@@ -114,12 +114,6 @@ PROBLEMS = {
     "insulated re-entrant corner": lambda: corner(
         "dn(u) = 0", f"(x^2 + y^2)^(1/3)*cos(2*{ANGLE}/3)"
     ),
-    "values that disagree at a corner": lambda: make(
-        "lap(u) = 0",
-        SQUARE,
-        {"x = 0": "u = pi/2", "y = 0": "u = 0", "boundary": "u = U"},
-        "atan2(y, x)",
-    ),
 }
 
 
@@ -138,6 +132,13 @@ def test_a_wall_that_changes_from_fixed_to_insulated():
         {"y = 0": "where(x > 0, u, dn(u)) = 0", "boundary": "u = U"},
         "(x^2 + y^2)^(1/4)*sin(atan2(y, x)/2)",
     )
+    truth = solve(problem, 1e-5)
+    assert true_error(problem, truth) <= 3 * truth.error_estimate
+
+
+def test_values_that_disagree_at_a_corner():
+    conditions = {"x = 0": "u = pi/2", "y = 0": "u = 0", "boundary": "u = U"}
+    problem = make("lap(u) = 0", SQUARE, conditions, "atan2(y, x)")
     truth = solve(problem, 1e-5)
     assert true_error(problem, truth) <= 3 * truth.error_estimate
 
@@ -218,6 +219,12 @@ FIXED = {"boundary": "u = 0"}
 def test_refusals_give_the_reason(equation, conditions, holes, reason):
     with pytest.raises(UnsupportedError, match=reason):
         solve(make(equation, SQUARE, conditions, holes=holes), 1e-6)
+
+
+def test_a_coefficient_that_is_not_periodic_is_refused():
+    problem = make("(1 + x)*u_xx + u_yy = 1", {**SQUARE, "periodic": ["x"]}, FIXED)
+    with pytest.raises(UnsupportedError, match="periodic ends of x"):
+        solve(problem, 1e-6)
 
 
 def test_recognising_loads_no_heavy_library(examples):

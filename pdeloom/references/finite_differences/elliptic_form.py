@@ -11,7 +11,7 @@ from pdeloom.errors import UnsupportedError
 from pdeloom.problems import Condition, Problem, evaluate, partial, partials, total_derivative
 from pdeloom.problems.structure import linear_form
 from pdeloom.references.finite_differences.blocks import Blocks, cut_into_blocks
-from pdeloom.references.piecewise import jump_tests, residuals, switches
+from pdeloom.references.piecewise import inset, jump_tests, residuals, switches
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,7 @@ def as_elliptic(problem: Problem) -> EllipticForm:
     _require_elliptic(problem, second)
     divisor = _flux_divisor(problem, second)
     diffusion = second / divisor
+    _require_matching_ends(problem, diffusion)
     given = _first_order(problem, *form)
     slopes = [
         slope / divisor - sum(map(total_derivative, diffusion[:, j], names))
@@ -90,7 +91,7 @@ def _wall(problem: Problem, condition: Condition) -> FirstOrder:
 
 def _require_elliptic(problem: Problem, second: sympy.Matrix) -> None:
     """Some multiple of the second-order coefficients must be positive definite throughout."""
-    points = problem.sample(64, np.random.default_rng(0))
+    points = _test_points(problem)
     values = problem.bind(points)
     entries = np.array([evaluate(entry, values) + np.zeros(len(points)) for entry in second])
     matrices = entries.T.reshape(-1, *second.shape)
@@ -101,6 +102,26 @@ def _require_elliptic(problem: Problem, second: sympy.Matrix) -> None:
             if np.linalg.eigvalsh((phase * matrices).real).min() > 1e-9:
                 return
     raise UnsupportedError("the equation is not elliptic throughout the domain")
+
+
+def _require_matching_ends(problem: Problem, diffusion: sympy.Matrix) -> None:
+    """The scheme matches A∇u across periodic ends, where the problem asks that ∇u match."""
+    layered = {name for name, flux in problem.equations[0].fluxes if jump_tests(flux)}
+    for i, axis in enumerate(problem.axes):
+        if axis.periodic and axis.name not in layered:
+            values = problem.bind(_test_points(problem))
+            low, high = (
+                np.hstack([evaluate(a, {**values, axis.symbol: end}) for a in diffusion[i, :]])
+                for end in (axis.low + inset(axis), axis.high - inset(axis))
+            )
+            if np.abs(high - low).max() > 1e-9 * np.abs(low).max():
+                raise UnsupportedError(
+                    f"a second-order coefficient differs between the periodic ends of {axis.name}"
+                )
+
+
+def _test_points(problem: Problem) -> np.ndarray:
+    return problem.sample(256, np.random.default_rng(0), method="uniform")
 
 
 def _flux_divisor(problem: Problem, second: sympy.Matrix) -> Expr:

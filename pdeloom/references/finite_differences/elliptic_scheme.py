@@ -71,12 +71,15 @@ class _Scheme:
         free = np.flatnonzero((self.value.sum(axis=0) > 0) & (self.given_count == 0))
         if not (np.isfinite(matrix.data).all() and np.isfinite(self.source + solution).all()):
             raise UnsupportedError("a coefficient or a condition is infinite or undefined")
-        factors = splu(
-            matrix[free][:, free].tocsc().astype(solution.dtype),
-            permc_spec="MMD_AT_PLUS_A",
-            diag_pivot_thresh=1e-3,
-            options={"SymmetricMode": True},
-        )
+        try:
+            factors = splu(
+                matrix[free][:, free].tocsc().astype(solution.dtype),
+                permc_spec="MMD_AT_PLUS_A",
+                diag_pivot_thresh=1e-3,
+                options={"SymmetricMode": True},
+            )
+        except RuntimeError:
+            raise UnsupportedError("the conditions do not single out one solution") from None
         # Thin cells make the summed matrix leak by rounding. Term by term the residual does not.
         for _ in range(3):
             terms = (test.T @ (weight * (trial @ solution)) for test, weight, trial in self.terms)

@@ -10,11 +10,11 @@ from sympy import Expr
 from pdeloom.errors import UnsupportedError
 from pdeloom.problems import Axis, Partial, Problem, evaluate, partial, partials
 from pdeloom.problems.calculus import derivative, substitute_fields
+from pdeloom.references.evolution import initial_values
 from pdeloom.references.ode.reduction import (
     continuous_quantities,
     first_order_rates,
     located_residuals,
-    solve_affine,
 )
 from pdeloom.references.piecewise import jump_tests, piece_edges, residuals
 
@@ -85,7 +85,7 @@ def as_evolution(problem: Problem, time: Axis) -> EvolutionForm:
         time,
         space,
         rates,
-        _initial_values(problem, list(rates)),
+        initial_values(problem, list(rates)),
         [] if space.periodic else _end_conditions(problem, space, orders, set(rates)),
         continuous,
         edges,
@@ -126,7 +126,10 @@ def _pieces(
     """Cuts the interval at jumps and kinks, if the equations are of a kind that can be joined."""
     continuous = continuous_quantities(problem, space)
     edges = piece_edges(space, residuals(problem))
-    if all(order % 2 == 0 for order in orders.values()) and len(edges) <= MAX_PIECES + 1:
+    can_join = all(order % 2 == 0 for order in orders.values()) and len(edges) <= MAX_PIECES + 1
+    # A join at the periodic ends resolves a kink there, but costs a fourth derivative digits.
+    better_wrapped = space.periodic and len(edges) == 2 and max(orders.values()) > 2
+    if can_join and not better_wrapped:
         return edges, continuous
     if any(quantity != state for state, quantity in continuous.items()):
         raise UnsupportedError(
@@ -134,15 +137,6 @@ def _pieces(
             f"and there are at most {MAX_PIECES} layers"
         )
     return edges[[0, -1]], {}
-
-
-def _initial_values(problem: Problem, states: list[Partial]) -> dict[Partial, Expr]:
-    given = [e.residual for c in problem.conditions if c.kind == "initial" for e in c.equations]
-    values = solve_affine(given, states)
-    if values is None or any(partials(value) for value in values.values()):
-        names = ", ".join(map(str, states))
-        raise UnsupportedError(f"the initial conditions must give {names} as formulas in space")
-    return values
 
 
 def _end_conditions(

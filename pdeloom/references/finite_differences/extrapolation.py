@@ -1,7 +1,7 @@
 """Richardson extrapolation of the elliptic scheme over a sequence of graded grids."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import partial, reduce
 from itertools import count
 from typing import Any
 
@@ -20,32 +20,34 @@ EXPONENTS = (2, 4, 6)
 DEGREE = 7
 # By dimension: the first grid has four times this many cells across the largest block.
 COARSEST = {1: 8, 2: 2, 3: 1}
-# The sparse factors then stay below about 1 GB.
+# Memory then stays near 1.5 GB. A complex problem gets half as many.
 MAX_CELLS = {1: 500_000, 2: 600_000, 3: 120_000}
 
 Level = tuple[list[GradedAxis], np.ndarray]
 
 
 def refinements(form: EllipticForm) -> Iterator[Approximation]:
-    blocks, problem = form.blocks, form.problem
-    unseen = sum(map(rounding, problem.axes, blocks.edges))
+    edges, problem = form.blocks.edges, form.problem
+    blocks = list(map(tuple, np.argwhere(form.blocks.inside).tolist()))
     levels: list[Level] = []
+    current: dict[Block, np.ndarray] = {}
     for finished, axes in enumerate(_grids(form), start=1):
         levels = [*levels, (axes, solve_on_grid(form, axes))][-len(EXPONENTS) - 1 :]
+        previous, current = current, {block: _extrapolate(levels, block) for block in blocks}
         # The coarsest grids could all miss a narrow source, and so agree.
         if finished < 3:
             continue
-        patches = {
-            block: partial(_evaluate_patch, axes, block, _extrapolate(levels, block))
-            for block in map(tuple, np.argwhere(blocks.inside).tolist())
-        }
-        patchwork = Patchwork(blocks.edges, patches, 1, levels[-1][1].dtype)
+        patches = {b: partial(_evaluate_patch, axes, b, _tensor_spline(current[b])) for b in blocks}
+        patchwork = Patchwork(edges, patches, 1, levels[-1][1].dtype)
+        # Evenly spread probes can miss an error that sits at a corner; the graded cells cannot.
+        unseen = _change(axes, previous, current) / 3 + sum(map(rounding, problem.axes, edges))
         yield Approximation(partial(_evaluate, patchwork, problem.fields[0]), unseen=unseen)
 
 
 def _grids(form: EllipticForm) -> Iterator[list[GradedAxis]]:
     """Densities in the ratio 2, 3, 4, 6, 8, …, until memory or rounding forbids a finer grid."""
     inside, stated = form.blocks.inside, form.problem.axes
+    max_cells = MAX_CELLS[inside.ndim] // (1 + form.problem.is_complex)
     for power, start in ((power, start) for power in count() for start in (2, 3)):
         density = start * 2**power * COARSEST[inside.ndim]
         axes = [
@@ -54,13 +56,13 @@ def _grids(form: EllipticForm) -> Iterator[list[GradedAxis]]:
         ]
         cells = np.prod(np.meshgrid(*[axis.counts for axis in axes], indexing="ij"), axis=0)
         thinnest = np.array([np.diff(axis.nodes()).min() for axis in axes])
-        if cells[inside].sum() > MAX_CELLS[inside.ndim] or any(thinnest < list(map(inset, stated))):
+        if cells[inside].sum() > max_cells or any(thinnest < list(map(inset, stated))):
             return
         yield axes
 
 
-def _extrapolate(levels: Sequence[Level], block: Block) -> Any:
-    """The spline of the extrapolated solution in one block, in the evenly spaced coordinates.
+def _extrapolate(levels: Sequence[Level], block: Block) -> np.ndarray:
+    """The extrapolated solution at the finest level's nodes in one block.
 
     Only differences from the finest level are interpolated from the coarser grids. They are
     small, so the error of interpolating them is small twice over.
@@ -69,30 +71,54 @@ def _extrapolate(levels: Sequence[Level], block: Block) -> Any:
         values[tuple(axis.nodes_of(piece) for axis, piece in zip(axes, block, strict=True))]
         for axes, values in levels
     ]
-    steps = np.array([levels[-1][0][0].density / axes[0].density for axes, _ in levels])
+    densities = np.array([axes[0].density for axes, _ in levels])
     powers = np.array([0, *EXPONENTS])[: len(levels), None]
-    weights = np.linalg.solve(steps**powers, np.eye(len(levels))[0])
+    weights = np.linalg.solve((densities[-1] / densities) ** powers, np.eye(len(levels))[0])
     result = finest
     for weight, values in zip(weights[:-1], coarser, strict=True):
-        result = result + weight * _resample(values - _resample(finest, values.shape), finest.shape)
-    knots, degrees = [], []
-    for axis in range(result.ndim):
-        spline = _spline(result, axis)
-        result = np.moveaxis(spline.c, 0, axis)
-        knots.append(spline.t)
-        degrees.append(spline.k)
-    return NdBSpline(tuple(knots), result, degrees)
+        difference = values - _resample(finest, _even_nodes(values))
+        result = result + weight * _resample(difference, _even_nodes(finest))
+    return result
+
+
+def _change(
+    axes: Sequence[GradedAxis], previous: dict[Block, np.ndarray], current: dict[Block, np.ndarray]
+) -> float:
+    """The relative l2 difference of two solutions, by the midpoint rule on the current cells."""
+    samples = []
+    for block, values in current.items():
+        middles = [(even[1:] + even[:-1]) / 2 for even in _even_nodes(values)]
+        widths = [np.diff(a.nodes()[a.nodes_of(k)]) for a, k in zip(axes, block, strict=True)]
+        weights = np.sqrt(reduce(np.multiply.outer, widths))
+        samples.append(
+            [(weights * _resample(v, middles)).ravel() for v in (previous[block], values)]
+        )
+    before, after = np.hstack(samples)
+    return float(np.linalg.norm(after - before) / (np.linalg.norm(after) or 1))
+
+
+def _even_nodes(values: np.ndarray) -> list[np.ndarray]:
+    return [np.linspace(0, 1, size) for size in values.shape]
 
 
 def _spline(values: np.ndarray, axis: int) -> Any:
-    size = values.shape[axis]
-    return make_interp_spline(np.linspace(0, 1, size), values, min(DEGREE, size - 1), axis=axis)
+    nodes = _even_nodes(values)[axis]
+    return make_interp_spline(nodes, values, min(DEGREE, len(nodes) - 1), axis=axis)
 
 
-def _resample(values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    for axis, size in enumerate(shape):
-        values = _spline(values, axis)(np.linspace(0, 1, size))
+def _resample(values: np.ndarray, positions: Sequence[np.ndarray]) -> np.ndarray:
+    for axis, even in enumerate(positions):
+        values = _spline(values, axis)(even)
     return values
+
+
+def _tensor_spline(values: np.ndarray) -> Any:
+    """The interpolant of a block's nodal values, in the evenly spaced coordinates."""
+    splines = []
+    for axis in range(values.ndim):
+        splines.append(_spline(values, axis))
+        values = np.moveaxis(splines[-1].c, 0, axis)
+    return NdBSpline(tuple(each.t for each in splines), values, [each.k for each in splines])
 
 
 def _evaluate_patch(

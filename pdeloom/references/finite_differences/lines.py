@@ -98,8 +98,8 @@ class Lines:
         full = slopes[self.free] @ self._inputs
         # The held values follow the free ones, so as to keep their residuals at zero.
         edge_slopes = self._edge_slopes(t, nodal)
-        inverse = np.linalg.pinv(edge_slopes @ self._held_inputs, rcond=0)
-        following = sparse.csr_array(inverse @ edge_slopes) @ self._edge_inputs[:, self.free]
+        response = np.linalg.solve(edge_slopes @ self._held_inputs, edge_slopes)
+        following = sparse.csr_array(response) @ self._edge_inputs[:, self.free]
         return (full[:, self.free] - full[:, self.held] @ following).tocsc()
 
     def _at(self, t: float, nodes: np.ndarray | slice = slice(None)) -> dict:

@@ -22,7 +22,7 @@ ROUGH_TOLERANCE = 1e-5
 FINEST_TOLERANCE = 3e-14
 MAX_STEPS = 200_000
 # Beyond this mean of step × eigenvalue, stability would cost DOP853 more steps than Radau takes.
-STIFFNESS = 50
+STIFFNESS = 20
 # Every level also shortens the longest step: a pulse could be stepped over, and nothing else
 # controls the interpolant within a long step of a stiff system.
 FIRST_STEP_COUNT = 32
