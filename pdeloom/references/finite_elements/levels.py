@@ -68,7 +68,7 @@ def _transient(form: WeakForm, tol: float) -> Iterator[Approximation | None]:
 
 def _most_cells(form: WeakForm) -> int:
     """As many as take about 3 GB of memory."""
-    most = 18_000 if form.pressure or form.problem.time else 70_000
+    most = 16_000 if form.pressure or form.problem.time else 60_000
     return most // 2 if form.problem.is_complex else most
 
 
