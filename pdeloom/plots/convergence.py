@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from pdeloom.plots.sheet import FAINT, INK, PALETTE, Sheet, add_key, style_curves
+from pdeloom.plots.sheet import FAINT, INK, PALETTE, Sheet, Style, add_key, style_curves
 
 if TYPE_CHECKING:
     from pdeloom.solvers.solution import Solution
@@ -20,13 +20,16 @@ _MOST_KEYS = 12
 def convergence_sheet(solution: Solution) -> Sheet:
     report = solution.report
     caption = f"{report.reason} Residuals compare only within one network."
-    sheet = Sheet(f"{solution.problem.name}: convergence", caption, 2, 2, 1.8, bars=True)
-    for column, (measure, label) in enumerate({"step": "step", "seconds": "seconds"}.items()):
-        residuals, errors = sheet.panel(0, column, "residual"), sheet.panel(1, column, "error")
+    sheet = Sheet(f"{solution.problem.name}: convergence", caption, 2, 2, 1.8)
+    for column, measure in enumerate(("step", "seconds")):
+        residuals, errors = (
+            sheet.panel(0, column, "residual"),
+            sheet.panel(1, column, "relative l2 error"),
+        )
         _draw_residuals(residuals, solution, measure)
         _draw_errors(errors, solution, measure)
         for axes in (residuals, errors):
-            style_curves(axes, label, is_log=True)
+            style_curves(axes, measure, is_log=True)
             axes.set_xlim(0, 1.04 * max(getattr(solution.history[-1], measure), 1e-3))
             _show_whole_decades(axes)
             if measure == "step":
@@ -55,10 +58,15 @@ def _draw_errors(axes: Axes, solution: Solution, measure: str) -> None:
     estimates = [(getattr(step, measure), step.estimated_error) for step in solution.history]
     estimates = [pair for pair in [*estimates, (end, report.estimated_error)] if pair[1] < math.inf]
     if estimates:
-        style = {"drawstyle": "steps-post", "marker": "o", "markersize": 4, "markevery": [-1]}
+        style: Style = {
+            "drawstyle": "steps-post",
+            "marker": "o",
+            "markersize": 4,
+            "markevery": [-1],
+        }
         axes.plot(*zip(*estimates, strict=True), color=INK, lw=1.4, label="estimated", **style)
     if report.relative_l2:
-        axes.plot(end, report.relative_l2, "*", color=PALETTE[1], markersize=9, label="true")
+        axes.plot(end, report.relative_l2, "o", color=PALETTE[1], ms=9, mfc="none", label="true")
     axes.axhline(solution.settings.tol, color=FAINT, lw=1, dashes=(4, 2), label="tolerance")
 
 

@@ -15,11 +15,11 @@ from pdeloom.plots.slices import (
     SNAPSHOTS,
     Slice,
     choose_slices,
-    lift,
     problem_anchor,
+    short_point,
     spread,
 )
-from pdeloom.plots.views import View, outlines
+from pdeloom.plots.views import View, grid_view, outlines
 from pdeloom.problems import Problem
 from pdeloom.problems.places import listed
 
@@ -34,9 +34,8 @@ def plot_dataset(dataset: Dataset, folder: str | Path) -> list[Path]:
     """Write `dataset.png`, with every field."""
     problem = _stated_problem(dataset)
     dataset = _gridded(dataset)
-    views, fields = zip(
-        *(_cut(dataset, each, problem) for each in _slices(dataset, problem)), strict=True
-    )
+    cuts = [_cut(dataset, where, problem) for where in _slices(dataset, problem)]
+    views, fields = zip(*cuts, strict=True)
     layers = [Layer(label, [each[label] for each in fields]) for label in fields[0]]
     title = f"{listed(list(dataset.fields))} of ({listed(list(dataset.axes))})"
     sheet = field_sheet(title, _caption(dataset, views[0].slice), views, layers)
@@ -54,7 +53,7 @@ def _stated_problem(dataset: Dataset) -> Problem | None:
 
 def _gridded(dataset: Dataset) -> Dataset:
     """With rising axes; and as a grid, if scattered points are each node of one, once."""
-    found = [np.unique(values, return_inverse=True) for values in dataset.axes.values()]
+    found = [_levels(values, dataset.is_grid) for values in dataset.axes.values()]
     axes = {name: nodes for name, (nodes, _) in zip(dataset.axes, found, strict=True)}
     shape, places = [len(nodes) for nodes, _ in found], tuple(place for _, place in found)
     if dataset.is_grid:
@@ -73,17 +72,35 @@ def _gridded(dataset: Dataset) -> Dataset:
     return replace(dataset, axes=axes, fields=fields, is_grid=True)
 
 
+def _levels(values: np.ndarray, is_exact: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct values, or those that differ by more than rounding, and each value's place."""
+    nodes, places = np.unique(values, return_inverse=True)
+    is_new = np.diff(nodes, prepend=-np.inf) > (0 if is_exact else 1e-12 * np.ptp(nodes))
+    return nodes[is_new], (np.cumsum(is_new) - 1)[places]
+
+
 def _slices(dataset: Dataset, problem: Problem | None) -> list[Slice]:
     levels = {name: np.unique(values) for name, values in dataset.axes.items()}
     if problem:
-        kinds = dict.fromkeys(levels, "parameter") | {a.name: a.kind for a in problem.axes}
+        kinds: dict[str, str] = {axis.name: axis.kind for axis in problem.axes}
+        kinds |= {name: "parameter" for name in levels if name not in kinds}
     else:
-        kinds = {name: "time" if name == "t" else "space" for name in levels}
-    wanted = {n: nodes[0] + OFF_CENTRE * np.ptp(nodes) for n, nodes in levels.items()}
-    wanted |= problem_anchor(problem) if problem else {}
-    anchor = {name: _near(nodes, wanted[name]) for name, nodes in levels.items()}
+        # x goes across and y up, in whatever order the file has them.
+        names = sorted(levels, key=lambda name: {"x": 0, "y": 1, "z": 2}.get(name.lower(), 3))
+        kinds = {name: "time" if name in ("t", "time") else "space" for name in names}
     varied = [name for name in levels if len(levels[name]) > 1] or list(levels)[:1]
-    steps = {n: spread(levels[n], SNAPSHOTS).tolist() for n in varied if kinds[n] != "space"}
+    wanted = problem_anchor(problem) if problem else {}
+    anchor, steps = {}, {}
+    for name, nodes in levels.items():
+        low, high = nodes[[0, -1]]
+        if _is_loose(dataset, name):
+            anchor[name] = wanted.get(name, short_point(low, high, OFF_CENTRE))
+            shots = [short_point(low, high, share) for share in np.linspace(0, 1, SNAPSHOTS)]
+        else:
+            anchor[name] = _near(nodes, wanted.get(name, low + OFF_CENTRE * (high - low)))
+            shots = spread(nodes, SNAPSHOTS).tolist()
+        if kinds[name] != "space":
+            steps[name] = shots
     constant = {name: anchor[name] for name in levels if name not in varied}
     slices = choose_slices({name: kinds[name] for name in kinds if name in varied}, anchor, steps)
     return [replace(each, fixed=each.fixed | constant) for each in slices]
@@ -100,29 +117,26 @@ def _cut(
     dataset: Dataset, where: Slice, problem: Problem | None
 ) -> tuple[View, dict[str, np.ndarray]]:
     """The view of one slice, and the values there with NaN outside the domain."""
+    problem = problem and _member(problem, where, dataset)
     if dataset.is_grid:
         most = _MOST_NODES if len(where.names) > 1 else max(dataset.shape)
-        kept = {name: spread(np.arange(len(dataset.axes[name])), most) for name in where.names}
-        nodes = tuple(dataset.axes[name][each] for name, each in kept.items())
+        strides = {n: -(-len(dataset.axes[n]) // most) for n in where.names}
+        kept = {n: np.arange(0, len(dataset.axes[n]), stride) for n, stride in strides.items()}
+        view = grid_view(problem, where, tuple(dataset.axes[n][each] for n, each in kept.items()))
         index = dict(zip(kept, np.ix_(*kept.values()), strict=True))
-        index |= {n: np.searchsorted(dataset.axes[n], value) for n, value in where.fixed.items()}
+        index |= {n: np.flatnonzero(dataset.axes[n] == value) for n, value in where.fixed.items()}
         rows = tuple(index[name] for name in dataset.axes)
     else:
         rows = (_slab(dataset, where),)
         nodes = tuple(dataset.axes[name][rows] for name in where.names)
-    fields = {
-        label: part
+        # Points from around a slice are no surface, and triangles would pass them off as one.
+        is_flat = not any(_is_loose(dataset, name) for name in where.fixed)
+        view = View(where, nodes, outlines=outlines(problem, where) if is_flat else [])
+    return view, {
+        label: part if view.inside is None else np.where(view.inside, part, np.nan)
         for name, values in dataset.fields.items()
         for label, part in real_parts(name, values[rows]).items()
     }
-    problem = problem and _member(problem, where, dataset)
-    view = View(where, nodes, dataset.is_grid, outlines(problem, where) if problem else [])
-    if problem and problem.region and not problem.region.is_box and dataset.is_grid:
-        grids = np.meshgrid(*nodes, indexing="ij")
-        points = lift(problem, where, [grid.ravel() for grid in grids])
-        inside = problem.contains(points).reshape(grids[0].shape)
-        fields = {label: np.where(inside, values, np.nan) for label, values in fields.items()}
-    return view, fields
 
 
 def _member(problem: Problem, where: Slice, dataset: Dataset) -> Problem | None:
@@ -139,7 +153,7 @@ def _member(problem: Problem, where: Slice, dataset: Dataset) -> Problem | None:
 def _slab(dataset: Dataset, where: Slice) -> np.ndarray:
     """The rows of the scattered points that are on the slice, or else nearest to it."""
     rows = np.arange(dataset.shape[0])
-    loose = _loose_axes(dataset, where)
+    loose = [name for name in where.fixed if _is_loose(dataset, name)]
     for name in where.fixed:
         if name not in loose:
             gaps = np.abs(dataset.axes[name][rows] - where.fixed[name])
@@ -151,9 +165,10 @@ def _slab(dataset: Dataset, where: Slice) -> np.ndarray:
     return rows[distances <= np.quantile(distances, _SLAB_SHARE)]
 
 
-def _loose_axes(dataset: Dataset, where: Slice) -> list[str]:
+def _is_loose(dataset: Dataset, name: str) -> bool:
+    """Whether the points lie anywhere along this axis, and not on a few levels."""
     most_levels = max(dataset.shape[0] // _POINTS_PER_LEVEL, 1)
-    return [name for name in where.fixed if len(np.unique(dataset.axes[name])) > most_levels]
+    return not dataset.is_grid and len(np.unique(dataset.axes[name])) > most_levels
 
 
 def _caption(dataset: Dataset, where: Slice) -> str:
@@ -164,6 +179,6 @@ def _caption(dataset: Dataset, where: Slice) -> str:
     if dataset.error_estimate is not None:
         facts.append(f"estimated error {dataset.error_estimate:.1e}")
     caption = ", ".join(facts) + "."
-    if not dataset.is_grid and _loose_axes(dataset, where):
-        caption += f" Each panel shows the nearest {_SLAB_SHARE:.0%} of the points."
+    if any(_is_loose(dataset, name) for name in where.fixed):
+        caption += f" Each panel shows the {_SLAB_SHARE:.0%} of them nearest to its slice."
     return caption

@@ -11,7 +11,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from pdeloom.plots.sheet import GREY, INK, PALETTE, Sheet, style_curves
+from pdeloom.plots.sheet import GREY, INK, PALETTE, Sheet, Style, style_curves
 from pdeloom.plots.slices import spread
 
 if TYPE_CHECKING:
@@ -23,15 +23,16 @@ _MOST_AXES, _MOST_ROWS, _MOST_TARGETS, _MOST_LEARNED = 5, 6, 3, 8
 _NODES = 401
 # As in the VI metric: weaker directions of the span are rounding.
 _RANK_CUTOFF = 1e-8
-_TARGET = {"linewidth": 4.5, "alpha": 0.3, "solid_capstyle": "butt"}
-_FIT = {"linewidth": 1.3, "dashes": (4, 2)}
-_LEARNED = {"linewidth": 0.7, "color": GREY, "alpha": 0.7}
+_TARGET: Style = {"linewidth": 4.5, "alpha": 0.3, "solid_capstyle": "butt"}
+_FIT: Style = {"linewidth": 1.3, "dashes": (4, 2)}
+_LEARNED: Style = {"linewidth": 0.7, "color": GREY, "alpha": 0.7}
 
 
 def factor_sheet(solution: Solution, experts: Sequence[int], targets: Targets | None) -> Sheet:
     """A row for each field and each of these experts, and a column for each of a few axes."""
     problem = solution.problem
-    nodes, wanted = targets or (np.linspace(*problem.bounds.T, _NODES), {})
+    low, high = problem.bounds.T
+    nodes, wanted = targets or (np.linspace(low, high, _NODES), {})
     factors = solution.factors(nodes)
     rows = list(product(problem.fields, experts))
     columns = spread(np.arange(len(problem.axes)), _MOST_AXES)

@@ -1,11 +1,12 @@
 """Layers on views, as a sheet of curves or maps."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm, Normalize
 
 from pdeloom.plots.layers import Layer
 from pdeloom.plots.maps import draw_map
@@ -22,20 +23,21 @@ _WIDE = 1.8
 def field_sheet(
     title: str, caption: str, views: Sequence[View], layers: Sequence[Layer], columns: int = 0
 ) -> Sheet:
-    """A panel for each layer in each view. With one view, `columns` puts so many layers in a row."""
+    """A panel for each layer in each view. With one view, `columns` layers go in a row."""
     caption = f"{caption} {held_axes([view.slice for view in views])}".strip()
     if len(views) > 1:
         return _series(title, caption, views, layers)
     view = views[0]
     shape = view.shape or CURVE_SHAPE
-    panels = [(layer, _draw) for layer in layers]
+    painters: list[Callable[..., None]] = [_draw]
     if not columns and layers[0].kind == "field" and _is_family(view) and not _is_sparse(view):
-        panels, columns = [(layer, how) for layer in layers for how in (_draw, _draw_profiles)], 2
+        painters, columns = [_draw, _draw_profiles], 2
     elif not columns:
         columns = 1 if shape > _WIDE else 2 if len(layers) == 4 else min(len(layers), 3)
+    panels = [(layer, paint) for layer in layers for paint in painters]
     sheet = Sheet(title, caption, math.ceil(len(panels) / columns), columns, shape, bars=True)
-    for place, (layer, how) in enumerate(panels):
-        how(sheet, sheet.panel(*divmod(place, columns), layer.label), view, layer, 0, True)
+    for place, (layer, paint) in enumerate(panels):
+        paint(sheet, sheet.panel(*divmod(place, columns), layer.label), view, layer, 0, True)
     return sheet
 
 
@@ -63,21 +65,19 @@ def _draw(sheet: Sheet, axes: Axes, view: View, layer: Layer, index: int, has_ke
     elif _is_sparse(view):
         _draw_profiles(sheet, axes, view, layer, index, has_key)
     else:
-        colours, norm = layer.scale()
-        values = layer.values[index]
+        values, scale = layer.values[index], layer.scale
         # A log scale would leave an error of exactly zero blank, as if it were a hole.
-        values = np.maximum(values, norm.vmin or 0) if layer.is_log else values
-        painted = draw_map(axes, view, values, colours, norm)
+        values = np.maximum(values, scale.low) if layer.is_log else values
+        norm = (LogNorm if layer.is_log else Normalize)(scale.low, scale.high)
+        painted = draw_map(axes, view, values, scale.colours, norm)
         if has_key:
-            sheet.colour_bar(axes, painted, is_log=layer.is_log)
+            sheet.colour_bar(axes, painted, scale.beyond, is_log=layer.is_log)
 
 
 def _draw_curve(axes: Axes, view: View, layer: Layer, values: np.ndarray) -> None:
     style_curves(axes, view.slice.names[0], is_log=layer.is_log)
-    norm = layer.scale()[1]
     if layer.is_log:
-        assert norm.vmin and norm.vmax
-        axes.set_ylim(norm.vmin / 3, norm.vmax * 3)
+        axes.set_ylim(layer.scale.low / 3, layer.scale.high * 3)
     elif layer.kind == "share":
         axes.set_ylim(-0.03, 1.03)
     marker = "o" if len(values) <= 40 else "" if view.is_grid else "."
@@ -91,9 +91,11 @@ def _draw_profiles(
     """Curves along the second axis, at a few values of the first."""
     members, along = view.nodes
     chosen = spread(np.arange(len(members)), len(members) if _is_sparse(view) else _PROFILES)
-    colours = colormaps["plasma"](np.linspace(0, 0.85, len(chosen)))
-    for member, colour, label in zip(chosen, colours, numbers(members[chosen]), strict=True):
-        axes.plot(along, layer.values[index][member], color=colour, lw=1.4, label=label)
+    labels = numbers(members[chosen])
+    for member, label, share in zip(chosen, labels, np.linspace(0, 1, len(chosen)), strict=True):
+        # Later curves are thinner, so that one that repeats an earlier one does not hide it.
+        style = {"color": colormaps["plasma"](0.85 * share), "linewidth": 2.6 - 1.6 * share}
+        axes.plot(along, layer.values[index][member], label=label, **style)
     style_curves(axes, view.slice.names[1])
     if has_key:
         add_key(axes, view.slice.names[0])

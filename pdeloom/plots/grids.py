@@ -3,10 +3,10 @@
 import numpy as np
 
 from pdeloom.plots.slices import grid_nodes, grid_points, problem_slices
-from pdeloom.plots.views import View, outlines
+from pdeloom.plots.views import grid_view
 from pdeloom.problems import Problem
 
-_MOST_POINTS, _FEWEST_POINTS, _CURVE_POINTS = 29_000, 3_000, 4_001
+_MOST_POINTS, _FEWEST_POINTS, _CURVE_POINTS = 28_000, 3_000, 4_001
 # A model's cost grows with points × axes.
 _MOST_COORDINATES = 150_000
 
@@ -18,12 +18,9 @@ class Grids:
         slices = problem_slices(problem)
         count = int(np.clip(_MOST_COORDINATES / len(problem.axes), _FEWEST_POINTS, _MOST_POINTS))
         count = _CURVE_POINTS if len(problem.axes) == 1 else count // len(slices)
-        self.views = [
-            View(each, grid_nodes(problem, each, count), outlines=outlines(problem, each))
-            for each in slices
-        ]
+        self.views = [grid_view(problem, s, grid_nodes(problem, s, count)) for s in slices]
         points = np.concatenate([grid_points(problem, v.slice, v.nodes) for v in self.views])
-        self._is_inside = problem.contains(points)
+        self._is_inside = np.concatenate([view.inside for view in self.views], axis=None)
         self.points = points[self._is_inside]
 
     def arrange(self, values: np.ndarray) -> list[np.ndarray]:

@@ -1,14 +1,24 @@
 """A real quantity to draw, and the colours that suit it."""
 
 from dataclasses import dataclass
-from typing import Literal
+from functools import cached_property
+from typing import Literal, NamedTuple
 
 import numpy as np
-from matplotlib.colors import LogNorm, Normalize
 
 _MOST_DECADES = 5
 # A field is signed when its smaller side reaches this share of its larger: an overshoot is not.
 _SIGNED_SHARE = 0.1
+_SPIKE_SHARE = 0.01
+
+
+class Scale(NamedTuple):
+    """A colour map's name, the range that it covers, and the ends that values go beyond."""
+
+    colours: str
+    low: float
+    high: float
+    beyond: str = "neither"
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,19 +33,23 @@ class Layer:
     def is_log(self) -> bool:
         return self.kind == "error"
 
-    def scale(self) -> tuple[str, Normalize]:
-        """The name of a colour map, and the range that it covers."""
+    @cached_property
+    def scale(self) -> Scale:
         if self.kind == "share":
-            return "cividis", Normalize(0, 1)
+            return Scale("GnBu", 0, 1)
         values = np.concatenate([each[np.isfinite(each)] for each in self.values])
         if self.kind == "error":
-            return "magma", LogNorm(*_decades(values[values > 0]), clip=True)
-        low, high = (values.min(), values.max()) if len(values) else (0, 0)
+            return Scale("magma", *_decades(values[values > 0]))
+        if not len(values):
+            return Scale("viridis", -1, 1)
+        colours, (low, high) = "viridis", _bulk(values)
         size = max(-low, high)
         if min(-low, high) > _SIGNED_SHARE * size:
-            return "RdBu_r", Normalize(-size, size)
-        margin = 0 if high - low > 1e-12 * size else 0.1 * size or 1
-        return "viridis", Normalize(low - margin, high + margin)
+            colours, low, high = "RdBu_r", -size, size
+        elif high - low <= 1e-12 * size:
+            low, high = low - (0.1 * size or 1), high + (0.1 * size or 1)
+        ends = int(values.min() < low) + 2 * int(values.max() > high)
+        return Scale(colours, low, high, ("neither", "min", "max", "both")[ends])
 
 
 def real_parts(name: str, values: np.ndarray) -> dict[str, np.ndarray]:
@@ -44,6 +58,15 @@ def real_parts(name: str, values: np.ndarray) -> dict[str, np.ndarray]:
         return {name: values}
     imaginary = np.where(np.isnan(values), np.nan, values.imag)
     return {f"|{name}|": np.abs(values), f"Re {name}": values.real, f"Im {name}": imaginary}
+
+
+def _bulk(values: np.ndarray) -> tuple[float, float]:
+    """The range, less a singular spike that would leave everything else one colour.
+
+    Where the rest is all but flat, the spike is the picture, and stays.
+    """
+    least, low, high, most = np.quantile(values, [0, _SPIKE_SHARE, 1 - _SPIKE_SHARE, 1])
+    return (low, high) if (most - least) / 50 < high - low < (most - least) / 4 else (least, most)
 
 
 def _decades(errors: np.ndarray) -> tuple[float, float]:

@@ -48,8 +48,8 @@ def region_patch(axes: Axes, outlines: list[np.ndarray]) -> patches.PathPatch:
 
 
 def _paint_grid(axes: Axes, view: View, values: np.ndarray) -> AxesImage | Collection:
-    if view.outlines:
-        values = _grown(values)
+    if view.outlines and view.inside is not None:
+        values = _grown(values, view.inside)
     steps = [np.diff(nodes) for nodes in view.nodes]
     if any(np.ptp(step) > 1e-3 * step.min() for step in steps):
         return axes.pcolormesh(*view.nodes, values.T, shading="nearest")
@@ -73,15 +73,26 @@ def _paint_points(axes: Axes, view: View, values: np.ndarray) -> Collection:
     across, up = (nodes[known] for nodes in view.nodes)
     if view.outlines and np.linalg.matrix_rank(np.c_[across - across[:1], up - up[:1]]) == 2:
         return axes.tripcolor(across, up, values[known], shading="gouraud")
-    area = np.prod(axes.bbox.size * 72 / axes.figure.dpi) / max(len(across), 1)
-    return axes.scatter(across, up, np.clip(1.5 * area, 1, 40), values[known], linewidths=0)
+    areas = _dot_areas(axes, np.c_[across, up])
+    order = np.argsort(-areas, kind="stable")
+    return axes.scatter(across[order], up[order], areas[order], values[known][order], linewidths=0)
 
 
-def _grown(values: np.ndarray) -> np.ndarray:
-    """Copy values two cells into the gaps, so that the outline is the edge, not a staircase."""
+def _dot_areas(axes: Axes, points: np.ndarray) -> np.ndarray:
+    """Dots that about meet their neighbours, however unevenly the points are spread."""
+    from scipy.spatial import KDTree
+
+    axes.apply_aspect()
+    on_paper = axes.transData.transform(points) * 72 / axes.figure.dpi
+    gaps = KDTree(on_paper).query(on_paper, [5])[0][:, 0]
+    return np.clip(1.5 * gaps, 1.5, 10) ** 2
+
+
+def _grown(values: np.ndarray, inside: np.ndarray) -> np.ndarray:
+    """Copy values two cells past the domain, so that the outline is the edge, not a staircase."""
     values = np.pad(values, 1, constant_values=np.nan)
     inner = values[1:-1, 1:-1]
     for _ in range(2):
         for neighbour in (values[:-2, 1:-1], values[2:, 1:-1], values[1:-1, :-2], values[1:-1, 2:]):
-            inner[...] = np.where(np.isnan(inner), neighbour, inner)
+            inner[...] = np.where(np.isnan(inner) & ~inside, neighbour, inner)
     return inner

@@ -3,24 +3,26 @@
 from dataclasses import dataclass
 from itertools import cycle
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgb
+from matplotlib.colors import to_hex, to_rgb
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from pdeloom.geometry import BoundaryPart
 from pdeloom.plots.edges import Edge, edges
 from pdeloom.plots.maps import frame, region_patch
-from pdeloom.plots.sheet import CURVE_SHAPE, FAINT, INK, PALETTE, Sheet
-from pdeloom.plots.slices import Slice, grid_nodes, grid_points, held_axes, lift, problem_slices
-from pdeloom.plots.views import View, outlines
+from pdeloom.plots.sheet import CURVE_SHAPE, FAINT, INK, PALETTE, Sheet, Style
+from pdeloom.plots.slices import Slice, grid_nodes, held_axes, lift, problem_slices
+from pdeloom.plots.views import View, grid_view
 from pdeloom.problems import Equation, Problem
 from pdeloom.problems.places import listed
 
 _FILL = "#eef0f2"
+_NODES = 20_000
 _THICK = 2.6
 _ARROW_INCHES = 0.2
 
@@ -33,23 +35,22 @@ class _Place:
     colour: str
     parts: tuple[BoundaryPart, ...] = ()
     fixed: dict[str, float] | None = None
-    line: str = "-"
+    line: Literal["-", "--", ":"] = "-"
 
 
 def plot_problem(problem: Problem, path: str | Path) -> Path:
     """Write one PNG file."""
     slices = problem_slices(problem, with_steps=False)
-    count = max(min(90_000, 2_000_000 // len(problem.axes)), 2_500)
-    views = [View(s, grid_nodes(problem, s, count), True, outlines(problem, s)) for s in slices]
+    views = [grid_view(problem, where, grid_nodes(problem, where, _NODES)) for where in slices]
     places = _places(problem)
-    legend = {place.label: _symbol(problem, place, slices) for place in places}
+    legend: dict[str, Artist] = {place.label: _symbol(problem, place, slices) for place in places}
     if problem.readings:
         legend["readings"] = Line2D([], [], color=INK, marker=".", markersize=4, linestyle="")
     # Nothing drawn here changes with time or with a parameter.
     space = {axis.name for axis in problem.space}
     spatial = [Slice(s.names, {n: s.fixed[n] for n in s.fixed if n in space}, True) for s in slices]
     caption = "\n".join([*_texts(problem.equations), held_axes(spatial)]).strip()
-    shape = 12 if len(problem.axes) == 1 else views[0].shape or CURVE_SHAPE
+    shape = 10 if len(problem.axes) == 1 else views[0].shape or CURVE_SHAPE
     sheet = Sheet(problem.name, caption, 1, len(views), shape, legend=legend)
     for column, view in enumerate(views):
         _draw(sheet.panel(0, column), problem, view, places)
@@ -60,7 +61,7 @@ def _places(problem: Problem) -> list[_Place]:
     places = []
     for condition, colour in zip(problem.conditions, cycle(PALETTE)):
         key = condition.key
-        if key == "boundary" and len(problem.space) > 2:
+        if key == "boundary" and len(problem.space) > 2 and len(condition.parts) > 1:
             key += f" ({listed([part.name for part in condition.parts], 4)})"
         label = f"{key}:  " + ";  ".join(_texts(condition.equations))
         places.append(_Place(label, colour, condition.parts, condition.fixed or None))
@@ -92,16 +93,14 @@ def _symbol(problem: Problem, place: _Place, slices: list[Slice]) -> Artist:
 
 def _draw(axes: Axes, problem: Problem, view: View, places: list[_Place]) -> None:
     where = view.slice
-    inside = problem.contains(grid_points(problem, where, view.nodes))
-    inside = inside.reshape([len(nodes) for nodes in view.nodes])
     axes.spines[["top", "right"]].set_visible(False)
     # A condition at one time or parameter holds all over a plane of space.
     space = {axis.name for axis in problem.space} | set(where.names)
     all_over = [place for place in places if place.fixed and not space & place.fixed.keys()]
-    _fill(axes, view, inside, _tint(all_over[0].colour) if all_over else _FILL)
+    _fill(axes, view, _tint(all_over[0].colour) if all_over else _FILL)
 
     owners = {part: place for place in places for part in place.parts}
-    for edge in edges(problem, view, inside):
+    for edge in edges(problem, view):
         _draw_edge(axes, edge, owners[edge.part])
     for place in places:
         if place.fixed and place.fixed.keys() & set(where.names):
@@ -111,11 +110,10 @@ def _draw(axes: Axes, problem: Problem, view: View, places: list[_Place]) -> Non
         axes.plot(*_on_paper(np.transpose(coordinates)).T, ".", c=INK, ms=3, label="readings")
 
 
-def _fill(axes: Axes, view: View, inside: np.ndarray, colour: str | np.ndarray) -> None:
-    if inside.ndim == 1:
-        axes.plot(
-            view.nodes[0], np.where(inside, 0, np.nan), c="#d5d9de", lw=7, solid_capstyle="butt"
-        )
+def _fill(axes: Axes, view: View, colour: str) -> None:
+    if view.inside is not None and len(view.nodes) == 1:
+        heights = np.where(view.inside, 0, np.nan)
+        axes.plot(view.nodes[0], heights, color="#d5d9de", linewidth=7, solid_capstyle="butt")
         axes.set(xlabel=view.slice.names[0], ylim=(-1, 1), yticks=[], xmargin=0.04)
         axes.spines["left"].set_visible(False)
         return
@@ -123,21 +121,19 @@ def _fill(axes: Axes, view: View, inside: np.ndarray, colour: str | np.ndarray) 
     if view.outlines:
         axes.add_patch(region_patch(axes, view.outlines)).set_facecolor(colour)
     else:
-        axes.contourf(*view.nodes, inside.T, [0.5, 1.5], colors=[colour])
+        axes.fill_between(view.limits[0], *view.limits[1], color=colour, linewidth=0)
 
 
 def _draw_edge(axes: Axes, edge: Edge, place: _Place) -> None:
-    style = {"color": place.colour, "label": place.label, "zorder": 3}
-    if edge.is_joined:
+    style: Style = {"color": place.colour, "label": place.label, "zorder": 3}
+    if edge.points.shape[1] == 2:
         axes.plot(*edge.points.T, linewidth=_THICK, linestyle=place.line, **style)
     else:
-        size = 8 if edge.points.shape[1] == 1 else _THICK
-        axes.plot(*_on_paper(edge.points).T, "o", markersize=size, markeredgewidth=0, **style)
+        axes.plot(*_on_paper(edge.points).T, "o", markersize=8, markeredgewidth=0, **style)
     if place.line == "-" and len(edge.feet):
         axes.quiver(
             *_on_paper(edge.feet).T,
-            *_on_paper(edge.normals).T,
-            angles="xy",
+            *_on_paper(edge.arrows).T,
             units="inches",
             scale=1 / _ARROW_INCHES,
             scale_units="inches",
@@ -154,7 +150,7 @@ def _draw_section(axes: Axes, problem: Problem, view: View, place: _Place) -> No
     names = view.slice.names
     shown = [place.fixed.get(name, nodes) for name, nodes in zip(names, view.nodes, strict=True)]
     points = np.column_stack(np.broadcast_arrays(*shown))
-    style = {"color": place.colour, "label": place.label, "zorder": 4}
+    style: Style = {"color": place.colour, "label": place.label, "zorder": 4}
     if len(points) == 1:
         axes.plot(*_on_paper(points).T, "o", markersize=9, markeredgecolor="white", **style)
     else:
@@ -167,5 +163,5 @@ def _on_paper(points: np.ndarray) -> np.ndarray:
     return np.pad(points, ((0, 0), (0, 2 - points.shape[1])))
 
 
-def _tint(colour: str) -> np.ndarray:
-    return 1 - 0.18 * (1 - np.array(to_rgb(colour)))
+def _tint(colour: str) -> str:
+    return to_hex(tuple(1 - 0.18 * (1 - np.array(to_rgb(colour)))))

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 Fields = Mapping[str, np.ndarray]
 Truth = Callable[[np.ndarray], Fields]
 
-_PICTURES = ("solution", "error", "gates", "factors", "convergence")
+PICTURES = ("solution", "error", "gates", "factors", "convergence")
 _MOST_EXPERTS = 6
 
 
@@ -37,7 +37,7 @@ def plot_run(
     `truth` maps points (N, axes) to fields. It is called once, at `picture_points(problem)`.
     `targets` is `(nodes (N, axes), {field: {axis name: factors (N, s)}})`.
     """
-    paths = {name: Path(folder) / f"{name}.png" for name in _PICTURES}
+    paths = {name: Path(folder) / f"{name}.png" for name in PICTURES}
     written = [sheet.save(paths.pop(name)) for name, sheet in _sheets(solution, truth, targets)]
     for stale in paths.values():
         stale.unlink(missing_ok=True)
@@ -70,7 +70,7 @@ def _sheets(
 
 
 def _error_sheet(solution: Solution, grids: Grids, predicted: Fields, true: Fields) -> Sheet:
-    layers = []
+    layers, largest = [], []
     for name in (name for name in predicted if name in true):
         if np.shape(true[name]) != predicted[name].shape:
             raise InputError(
@@ -79,13 +79,14 @@ def _error_sheet(solution: Solution, grids: Grids, predicted: Fields, true: Fiel
             )
         label, part = next(iter(real_parts(name, np.asarray(true[name])).items()))
         errors = np.abs(predicted[name] - true[name])
+        largest.append(f"{np.fmax.reduce(errors):.1e} in {name}")
         layers += [
             Layer(f"true {label}", grids.arrange(part)),
             Layer(f"error of {name}", grids.arrange(errors), "error"),
         ]
     if not layers:
         raise InputError(f"The truth has none of the fields {', '.join(predicted)}.")
-    caption = "The truth, and the absolute error on a log scale."
+    caption = f"Absolute error, on a log scale. The largest drawn is {', '.join(largest)}."
     if (score := solution.report.relative_l2) is not None:
         caption += f" Relative l2 over the whole domain: {score:.1e}."
     return field_sheet(f"{solution.problem.name}: error", caption, grids.views, layers, columns=2)

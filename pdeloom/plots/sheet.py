@@ -8,6 +8,7 @@ import math
 import textwrap
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -18,6 +19,9 @@ from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator, ScalarFormatter
 
 from pdeloom.datasets import atomic_path
+
+Style = dict[str, Any]
+"""Keywords for an artist."""
 
 INK, FAINT, GREY = "#24292f", "#6a737d", "#b8bec5"
 # Okabe and Ito's colours, which stay distinct under colour blindness, and three darker ones.
@@ -30,7 +34,8 @@ CURVE_SHAPE = 1.5
 
 _DPI = 130
 _LEFT, _BELOW, _ABOVE, _EDGE, _BAR = 0.85, 0.55, 0.45, 0.25, 0.75
-_LINE, _LETTERS_PER_INCH, _NARROWEST = 0.18, 13.5, 5.0
+_LONGEST, _NARROWEST = 7.5, 5.0
+_LINE, _LETTERS_PER_INCH = 0.18, 13.5
 
 
 class Sheet:
@@ -51,6 +56,7 @@ class Sheet:
         legend: Mapping[str, Artist] | None = None,
     ) -> None:
         side = 4.4 if rows * columns == 1 else 3.1 if columns <= 2 else 2.4
+        side = min(side, _LONGEST / math.sqrt(max(shape, 1 / shape)))
         self._size = side * math.sqrt(shape), side / math.sqrt(shape)
         self._pitch = self._size[0] + _LEFT + bars * _BAR, self._size[1] + _BELOW + _ABOVE
         width = max(columns * self._pitch[0] + (not bars) * _BAR + _EDGE, _NARROWEST)
@@ -61,9 +67,10 @@ class Sheet:
         self._top = foot + rows * self._pitch[1]
         height = self._top + 0.48 + _LINE * len(caption.splitlines())
 
-        self.figure = Figure((width, height), _DPI, facecolor="white", layout="none")
+        self.figure = Figure((width, height), _DPI, facecolor="white")
+        self.figure.set_layout_engine("none")
         inches = self.figure.dpi_scale_trans
-        style = {"transform": inches, "verticalalignment": "top"}
+        style: Style = {"transform": inches, "verticalalignment": "top"}
         self.figure.text(_EDGE, height - 0.18, title, size=13, weight="bold", c=INK, **style)
         self.figure.text(_EDGE, height - 0.48, caption, size=9, c=FAINT, **style)
         if legend:
@@ -94,9 +101,10 @@ class Sheet:
             _style(axis, length)
         return axes
 
-    def colour_bar(self, axes: Axes, painted: ScalarMappable, *, is_log: bool) -> None:
+    def colour_bar(self, axes: Axes, painted: ScalarMappable, beyond: str, *, is_log: bool) -> None:
         width = axes.get_position().width * self.figure.get_figwidth()
-        bar = self.figure.colorbar(painted, axes.inset_axes((1 + 0.1 / width, 0, 0.12 / width, 1)))
+        place = axes.inset_axes((1 + 0.1 / width, 0, 0.12 / width, 1))
+        bar = self.figure.colorbar(painted, place, extend=beyond)
         bar.ax.spines[:].set_visible(False)
         _style(bar.ax.yaxis, self._size[1])
         bar.ax.yaxis.set_offset_position("left")
@@ -145,7 +153,10 @@ def label_powers(axis: Axis) -> None:
 
 def _style(axis: Axis, inches: float) -> None:
     axis.set_tick_params(labelsize=8, color=GREY, labelcolor=FAINT, length=3)
-    axis.set_major_locator(MaxNLocator(min(max(int(inches * 1.9), 3), 7), steps=[1, 2, 5, 10]))
+    intervals = min(max(int(inches * 2), 2), 8)
+    axis.set_major_locator(
+        MaxNLocator(intervals, steps=[1, 2, 5, 10], min_n_ticks=min(intervals, 3))
+    )
     formatter = ScalarFormatter(useMathText=False)
     formatter.set_powerlimits((-3, 5))
     axis.set_major_formatter(formatter)

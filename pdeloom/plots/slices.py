@@ -32,7 +32,7 @@ class Slice:
     is_spatial: bool
     stepped: str | None = None
 
-    def shape(self, widths: Sequence[float]) -> float | None:
+    def shape(self, widths: Sequence[float] | np.ndarray) -> float | None:
         """Width over height, where a plane of space is not too thin to draw undistorted."""
         if len(self.names) == 2 and self.is_spatial and min(widths) > 0:
             ratio = widths[0] / widths[1]
@@ -58,33 +58,30 @@ def choose_slices(
     if series := [name for name in names[2:] if name in steps][:_MOST_SERIES]:
         return [through(plane, name, value) for name in series for value in steps[name]]
     if len(space) <= 3:
-        return [through(pair) for pair in list(combinations(space, 2)) or [plane]]
+        return [through(pair) for pair in combinations(space, 2)] or [through(plane)]
     return [through(pair) for pair in (space[:2], space[2:4], (space[0], space[-1]))]
 
 
 def held_axes(slices: Sequence[Slice]) -> str:
     """A sentence on the values of the axes that the panels neither show nor step through."""
-    held = {n: value for each in slices for n, value in each.fixed.items() if n != each.stepped}
-    names_at: dict[float, list[str]] = {}
+    held = {n: value for s in slices[::-1] for n, value in s.fixed.items() if n != s.stepped}
+    names_at: dict[str, list[str]] = {}
     for name, value in held.items():
-        names_at.setdefault(value, []).append(name)
+        names_at.setdefault(f"{value + 0.0:.7g}", []).append(name)
     if len(held) > 3 and len(names_at) == 1:
-        return f"Slices with the other axes at {number(next(iter(names_at)))}."
+        return f"Slices with the other axes at {next(iter(names_at))}."
     places = [
-        f"{' = '.join(names if len(names) <= 3 else [names[0], '…', names[-1]])} = {number(value)}"
-        for value, names in names_at.items()
+        " = ".join([*(names if len(names) <= 3 else [names[0], "…", names[-1]]), text])
+        for text, names in names_at.items()
     ]
     return f"Slices at {listed(places)}." if places else ""
 
 
-def number(value: float) -> str:
-    return f"{value + 0.0:.4g}"
-
-
-def numbers(values: Sequence[float]) -> list[str]:
+def numbers(values: Sequence[float] | np.ndarray) -> list[str]:
     """With as few digits as tell the values apart."""
-    written = ([f"{value + 0.0:.{digits}g}" for value in values] for digits in range(3, 18))
-    return next(texts for texts in written if len(set(texts)) == len(set(values)))
+    rounded = ([float(f"{value:.{digits}g}") for value in values] for digits in range(3, 18))
+    shortest = next(each for each in rounded if len(set(each)) == len(set(values)))
+    return [f"{value + 0.0:.15g}" for value in shortest]
 
 
 def spread(values: np.ndarray, count: int) -> np.ndarray:
@@ -100,9 +97,8 @@ def problem_slices(problem: Problem, *, with_steps: bool = True) -> list[Slice]:
         if with_steps and axis.kind != "space"
     }
     slices = choose_slices(kinds, problem_anchor(problem), steps)
-    if all(
-        problem.contains(grid_points(problem, s, grid_nodes(problem, s, 400))).any() for s in slices
-    ):
+    probes = (grid_points(problem, each, grid_nodes(problem, each, 400)) for each in slices)
+    if all(problem.contains(points).any() for points in probes):
         return slices
     inner = problem.sample(1, np.random.default_rng(0))[0].tolist()
     return choose_slices(kinds, dict(zip(kinds, inner, strict=True)), steps)
@@ -119,10 +115,12 @@ def problem_anchor(problem: Problem) -> dict[str, float]:
             bounds[name] = np.clip(ends, *bounds[name])
             # Over many axes, small offsets add up to more than a ball's radius.
             shares[name] = max(OFF_CENTRE, 0.5 - 0.15 / math.sqrt(region.dimension))
-    return {
-        name: round(low + shares[name] * (high - low), 3 - math.ceil(math.log10(high - low)))
-        for name, (low, high) in ((name, ends.tolist()) for name, ends in bounds.items())
-    }
+    return {name: short_point(low, high, shares[name]) for name, (low, high) in bounds.items()}
+
+
+def short_point(low: float, high: float, share: float) -> float:
+    """So far along an interval, rounded to about a thousandth of its length."""
+    return round(float(low + share * (high - low)), 3 - math.ceil(math.log10(high - low)))
 
 
 def grid_nodes(problem: Problem, where: Slice, count: int) -> tuple[np.ndarray, ...]:
