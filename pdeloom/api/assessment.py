@@ -11,10 +11,10 @@ from pdeloom.api.comparison import Score, compare
 from pdeloom.api.interpretability import Targets, grid_for_targets, interpretability, targets_for
 from pdeloom.api.yardstick import scoring_points, time_limit_for, tolerance_for
 from pdeloom.datasets.dataset import Arrays
-from pdeloom.errors import InputError
+from pdeloom.errors import InputError, UnsupportedError
 from pdeloom.problems import Problem
 from pdeloom.problems.structure import free_constants
-from pdeloom.references import fitting_solvers, reference_values
+from pdeloom.references import ReferenceValues, fitting_solvers, reference_values
 
 if TYPE_CHECKING:
     from pdeloom.solvers.solution import Solution
@@ -52,7 +52,7 @@ def assess(solution: Solution, extra_points: np.ndarray | None = None) -> Eviden
     except KeyboardInterrupt:
         report.notes.append("Scoring was interrupted.")
     except Exception as error:  # Nothing that goes wrong here is worth the training.
-        report.notes.append(f"Scoring failed: {error or type(error).__name__}")
+        report.notes.append(f"Scoring failed: {str(error) or type(error).__name__}")
     return None
 
 
@@ -63,37 +63,47 @@ def gather_evidence(
     problem = solution.problem
     extra_points = np.empty((0, len(problem.axes))) if extra_points is None else extra_points
     try:
-        evidence = _against(problem, solution, extra_points)
-    except _WrongExactError as error:
-        notes.append(f"{error} It was not used for scoring, and training never reads it.")
-        problem = problem.without_exact()
-        evidence = _against(problem, solution, extra_points)
-    if evidence is None:
-        notes.append(f"The true error is unknown: {why_no_reference(problem)}.")
-    return evidence
+        try:
+            return _against(problem, solution, extra_points)
+        except _WrongExactError as error:
+            notes.append(f"{error} It was not used for scoring, and training never reads it.")
+            return _against(problem.without_exact(), solution, extra_points)
+    except InputError as error:
+        notes.append(f"The true error is unknown. {error}")
+        return None
 
 
-def why_no_reference(problem: Problem) -> str:
+def true_values(
+    problem: Problem, points: np.ndarray, tol: float, time_limit: float
+) -> ReferenceValues:
+    """The cached reference at these points. If there is none, the error says why."""
+    if found := reference_values(problem, points, tol, time_limit):
+        return found
     if all(fitting_solvers(problem).values()):
-        return "no reference solver takes this problem (`pdeloom check` gives their reasons)"
-    return "no reference solver reached a useful accuracy in the time allowed"
+        raise UnsupportedError(
+            f"No reference solver takes {problem.name}; `pdeloom check` gives their reasons."
+        )
+    raise UnsupportedError(
+        f"No reference solver reached a useful accuracy on {problem.name} in {time_limit:g} s; "
+        "`pdeloom reference` can try for longer."
+    )
 
 
 class _WrongExactError(InputError):
     pass
 
 
-def _against(problem: Problem, solution: Solution, extra_points: np.ndarray) -> Evidence | None:
+def _against(problem: Problem, solution: Solution, extra_points: np.ndarray) -> Evidence:
     report = solution.report
     points, weights = scoring_points(problem)
     grid = grid_for_targets(problem) if solution.is_separable else points[:0]
     tol, time_limit = tolerance_for(report.estimated_error), time_limit_for(report.seconds)
     try:
-        found = reference_values(problem, np.vstack([points, grid, extra_points]), tol, time_limit)
+        found = true_values(problem, np.vstack([points, grid, extra_points]), tol, time_limit)
     except InputError as error:
-        raise (_WrongExactError(error) if problem.exact else error) from None
-    if found is None:
-        return None
+        if problem.exact and not isinstance(error, UnsupportedError):
+            raise _WrongExactError(error) from None
+        raise
     cuts = np.cumsum([len(points), len(grid)])
     true, on_grid, extra = (
         {name: np.split(values, cuts)[part] for name, values in found.fields.items()}

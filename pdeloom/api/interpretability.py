@@ -24,10 +24,10 @@ _FLAT = 1e-8
 """A variation, or a whole field, that is so much smaller than the largest value is noise."""
 
 _LIFT_NOTE = (
-    "The model of {} is a built-in term that meets the conditions, plus the products. VI compares "
-    "the products' factors with those of the whole solution, so it can be below 1 for an accurate "
-    "model."
+    "The model adds a built-in term to the products for {}. VI sees only the products, so it can "
+    "be below 1 for an accurate model."
 )
+_CROWDED_NOTE = "So many factors on only {} nodes span much of anything, which inflates VI."
 
 
 @dataclass
@@ -91,17 +91,25 @@ def interpretability(solution: Solution, targets: Targets) -> dict[str, Any]:
         for field, by_axis in targets.factors.items()
     }
     lifted = [field for field in fields if solution.model.built_in.lifts.get(field, 0) != 0]
+    every = [each for axes in fields.values() for experts in axes.values() for each in experts]
+    notes = [_LIFT_NOTE.format(", ".join(lifted))] if lifted else []
+    if 2 * max(each["learned_rank"] for each in every) > len(targets.nodes):
+        notes.append(_CROWDED_NOTE.format(len(targets.nodes)))
     return {
-        "mean": fmean(e["vi"] for axes in fields.values() for row in axes.values() for e in row),
+        "mean": fmean(each["vi"] for each in every),
         "targets": targets.source,
         "fields": fields,
-        "note": _LIFT_NOTE.format(", ".join(lifted)) if lifted else None,
+        "notes": notes,
     }
 
 
 def _nodes(problem: Problem, count: int) -> np.ndarray:
     """The middles of equal cells along each axis, for a formula may be singular at an end."""
     low, high = problem.bounds.T
+    if problem.region and not problem.region.is_box:
+        # The factors were never trained where the box reaches beyond the domain.
+        sample = problem.sample(16 * count, np.random.default_rng(0))
+        low, high = sample.min(axis=0), sample.max(axis=0)
     return low + (high - low) * (np.arange(count)[:, None] + 0.5) / count
 
 

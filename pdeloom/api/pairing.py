@@ -1,7 +1,7 @@
 """Two datasets brought onto the same points."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -18,13 +18,12 @@ _ON_A_NODE = 1e-12
 
 @dataclass
 class Pair:
-    """Both sides' fields at `coordinates`. `error` is what interpolation may have added."""
+    """Both sides' fields at `coordinates`."""
 
     coordinates: Arrays
     predicted: Arrays
     true: Arrays
     note: str | None = None
-    error: float = 0.0
 
 
 def pair_up(answer: Dataset, against: Dataset) -> Pair:
@@ -37,11 +36,12 @@ def pair_up(answer: Dataset, against: Dataset) -> Pair:
         at = ours if finest is against else theirs
         values = finest(**at)
         pair = Pair(at, predicted, values) if finest is against else Pair(at, values, true)
-        if error := _interpolation_error(finest, at, values):
-            side = "reference" if finest is against else "scored"
-            note = f"The points differ, so the {side} data were interpolated from their grid, "
-            bound = f"up to about {error:.0e}" if error < 1 else "any error, as the grid is coarse"
-            return replace(pair, note=f"{note}which may add {bound}.", error=error)
+        if change := _change_on_half_the_grid(finest, at, values):
+            pair.note = (
+                f"The points differ, so the {'reference' if finest is against else 'scored'} data "
+                "were interpolated from their grid, and the score includes that error. It is "
+                f"likely to be below {change:.0e}, which is what leaving out every other node adds."
+            )
         return pair
     if (rows := _rows_of(theirs, among=ours)) is not None:
         return Pair(theirs, {name: values[rows] for name, values in predicted.items()}, true)
@@ -57,8 +57,8 @@ def _is_smooth(dataset: Dataset) -> bool:
     return dataset.is_grid or dataset.evaluator is not None
 
 
-def _interpolation_error(dataset: Dataset, at: Arrays, values: Arrays) -> float:
-    """A generous bound: how much the values change if every other node is left out."""
+def _change_on_half_the_grid(dataset: Dataset, at: Arrays, values: Arrays) -> float:
+    """A generous bound on the error of interpolation; zero if there was none to do."""
     if dataset.evaluator:
         return 0.0
     between = np.any([_is_between(at[name], nodes) for name, nodes in dataset.axes.items()], 0)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pdeloom.api.assessment import why_no_reference
+from pdeloom.api.assessment import true_values
 from pdeloom.api.comparison import Score, compare, has_values
 from pdeloom.api.pairing import pair_up
 from pdeloom.api.sameness import difference, stated_problem
@@ -17,10 +17,9 @@ from pdeloom.api.sources import PathName, is_run, names_problem, open_run
 from pdeloom.api.yardstick import scoring_points, tolerance_for
 from pdeloom.datasets import Dataset, read_data, read_pair, split_complex
 from pdeloom.datasets.dataset import Arrays
-from pdeloom.errors import InputError, UnsupportedError
+from pdeloom.errors import InputError
 from pdeloom.problems import Problem, load_problem
 from pdeloom.problems.structure import free_constants
-from pdeloom.references import reference_values
 
 if TYPE_CHECKING:
     from pdeloom.solvers.solution import Solution
@@ -89,7 +88,8 @@ def _against_problem(
     if isinstance(answer, Dataset):
         coordinates, predicted = answer.points()
         points, weights = _stacked(coordinates, problem), None
-        inside, solved, error = problem.contains(points), stated_problem(answer), None
+        solved, error = stated_problem(answer), answer.error_estimate
+        inside = problem.contains(points)
     else:
         points, weights = scoring_points(problem)
         solved, error = answer.problem, answer.report.estimated_error
@@ -97,9 +97,7 @@ def _against_problem(
         predicted, inside = answer.evaluate(in_its_order), solved.contains(in_its_order)
     if tol is None:
         tol = DEFAULT_TOL if error is None else tolerance_for(error)
-    found = reference_values(problem, points, tol, time_limit)
-    if found is None:
-        raise UnsupportedError(f"Cannot score against {problem.name}: {why_no_reference(problem)}.")
+    found = true_values(problem, points, tol, time_limit)
     predicted, true = _picked(predicted, names), _picked(found.fields, names)
     result = compare(predicted, true, inside=inside, weights=weights, free=free_constants(problem))
     return _with_origin(result, found.solver, found.error_estimate, solved, problem)
@@ -126,8 +124,7 @@ def _between_data(answer: Dataset, against: Dataset) -> Score:
     free = free_constants(problem) if problem else []
     result = compare(predicted, true, inside=inside, free=free)
     result.notes += filter(None, [pair.note])
-    error = (against.error_estimate or 0) + pair.error or None
-    return _with_origin(result, against.solver, error, solved, wanted)
+    return _with_origin(result, against.solver, against.error_estimate, solved, wanted)
 
 
 def _with_origin(
@@ -155,16 +152,29 @@ def _shared_fields(answer: Solution | Dataset, against: Problem | Dataset) -> li
     (our_axes, ours), (their_axes, theirs) = _names(answer), _names(against)
     if set(our_axes) != set(their_axes):
         raise InputError(f"The axes differ: {', '.join(our_axes)} against {', '.join(their_axes)}.")
-    shared = [name for name in theirs if name in ours or name.rpartition(".")[0] in ours]
-    shared += [name for name in ours if name.rpartition(".")[0] in theirs]
+    wholes = [name for name in theirs if name in ours]
+    shared = wholes + [
+        part
+        for part in _parts(against)
+        if part in _parts(answer) and part.removesuffix(".re").removesuffix(".im") not in wholes
+    ]
     if not shared:
         raise InputError(f"No field is shared: {', '.join(ours)} against {', '.join(theirs)}.")
     return shared
 
 
+def _parts(source: Solution | Dataset | Problem) -> list[str]:
+    """The names of the real fields, and of the two parts of each complex one."""
+    if isinstance(source, Dataset):
+        return list(split_complex(source.fields))
+    problem = source if isinstance(source, Problem) else source.problem
+    suffixes = (".re", ".im") if problem.is_complex else ("",)
+    return [name + suffix for name in problem.fields for suffix in suffixes]
+
+
 def _picked(fields: Arrays, names: list[str]) -> Arrays:
-    parts = split_complex({name: values.astype(complex) for name, values in fields.items()})
-    return {name: (parts | fields)[name] for name in names}
+    held = split_complex(fields) | fields
+    return {name: held[name] for name in names}
 
 
 def _stacked(coordinates: Arrays, problem: Problem) -> np.ndarray:

@@ -14,8 +14,6 @@ from pdeloom.cli.printing import print_heading, print_json, print_rows, scientif
 from pdeloom.cli.program import BAD_INPUT
 from pdeloom.errors import InputError
 
-_PICTURES = (".png", ".svg", ".pdf")
-
 
 @click.command()
 @click.argument("source", metavar="PROBLEM")
@@ -36,8 +34,8 @@ def check(
     problem = load_problem(source, **overrides)
     found = api.check(problem)
     if out:
-        if out.suffix.lower() not in _PICTURES:
-            raise InputError(f"Cannot draw {out}: the name must end in {', '.join(_PICTURES)}.")
+        if out.suffix.lower() != ".png":
+            raise InputError(f"Cannot draw {out}: the name must end in .png.")
         check_file(out, overwrite)
         from pdeloom.plots import plot_problem
 
@@ -101,5 +99,6 @@ def _statement(found: dict[str, Any]) -> Iterator[tuple[str, str]]:
 
 
 def _condition(condition: dict[str, Any]) -> tuple[str, str]:
-    equations, where = "; ".join(condition["equations"]), shortened(condition["where"], "; ")
+    places = ["the surface of `inside`" if at == "inside" else at for at in condition["where"]]
+    equations, where = "; ".join(condition["equations"]), shortened(places, "; ")
     return condition["key"], equations if where == condition["key"] else f"{equations}   on {where}"

@@ -10,7 +10,7 @@ from pdeloom.solvers.methods import METHODS
 @click.command("list")
 @json_option
 def listing(as_json: bool) -> None:
-    """List the catalog's problems, the methods and the reference solvers."""
+    """List the catalog, the methods and the reference solvers."""
     from pdeloom.problems import catalog_summaries
     from pdeloom.references import SOLVERS
 

@@ -1,13 +1,12 @@
 """`pdeloom plot`."""
 
-from functools import partial
 from pathlib import Path
 
 import click
 
 from pdeloom.cli.options import PATH, json_option, map_option, overwrite_option
-from pdeloom.cli.outputs import output_folder
-from pdeloom.cli.pictures import draw_into, draw_run
+from pdeloom.cli.outputs import output_folder, refuse_existing
+from pdeloom.cli.pictures import draw_run, earlier_pictures
 from pdeloom.cli.printing import print_json, print_notes
 
 
@@ -33,10 +32,12 @@ def plot(
     notes: list[str] = []
     with output_folder(out, Path("pictures", source.resolve().stem)) as folder:
         if isinstance(result, Dataset):
-            files = draw_into(folder, partial(plot_dataset, result), overwrite)
+            refuse_existing([folder / "dataset.png"], overwrite)
+            files = plot_dataset(result, folder)
         else:
+            refuse_existing(earlier_pictures(folder), overwrite)
             evidence = gather_evidence(result, notes, picture_points(result.problem))
-            files = draw_run(result, evidence, folder, overwrite)
+            files = draw_run(result, evidence, folder)
     print_notes(notes)
     if as_json:
         print_json({"out": str(folder), "files": list(map(str, files))})

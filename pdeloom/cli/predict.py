@@ -30,9 +30,10 @@ def predict(
     overwrite: bool,
     as_json: bool,
 ) -> None:
-    """Evaluate a run at the points of a table, which has a column for each axis.
+    """Evaluate a run at the points of a table.
 
-    The result has the table's columns, then one for each field; NaN outside the domain.
+    The table needs a column for each axis. The result has its columns, then one for each field,
+    with NaN outside the domain.
     """
     from pdeloom.api.sources import open_run
     from pdeloom.api.tabulation import at_rows

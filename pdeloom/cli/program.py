@@ -18,7 +18,7 @@ INTERRUPTED = 130
 
 class Program(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        """In the order of a first session, not of the alphabet."""
+        """In the order of use, not of the alphabet."""
         return list(self.commands)
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -37,6 +37,8 @@ class Program(click.Group):
         except OSError as error:
             place = f"{error.filename}: " if error.filename else ""
             _fail(f"{place}{error.strerror or error}.", BAD_INPUT, as_json)
+        except MemoryError:
+            _fail("There is not enough memory for this.", BAD_INPUT, as_json)
         except KeyboardInterrupt:
             _fail("Interrupted.", INTERRUPTED, as_json)
 

@@ -45,7 +45,7 @@ def reference(
     as_json: bool,
     **choices: Any,
 ) -> None:
-    """Solve a problem by a classical method, and save it as an HDF5 dataset.
+    """Solve a problem by a classical method, into an HDF5 file.
 
     The solution is refined until its error estimate is below --tol. If it ends short of that, the
     best result is saved, and the exit status is 3.

@@ -39,9 +39,9 @@ def score(
     time_limit: float | None,
     as_json: bool,
 ) -> None:
-    """Measure the errors of A, which is a run or any solver's data file.
+    """Measure the errors of a run, or of any solver's data file.
 
-    Data files are pdeloom's HDF5, CSV, npz, .mat or COMSOL text.
+    A is the run or the file. Data files are pdeloom's HDF5, CSV, npz, .mat or COMSOL text.
     """
     from pdeloom import api
     from pdeloom.api.sources import names_problem

@@ -10,7 +10,7 @@ import click
 
 from pdeloom.cli.options import PATH, json_option, overwrite_option, set_option
 from pdeloom.cli.outputs import output_folder, refuse_existing
-from pdeloom.cli.pictures import draw_run
+from pdeloom.cli.pictures import draw_run, earlier_pictures
 from pdeloom.cli.printing import print_json, print_notes
 from pdeloom.cli.program import SHORT_OF_TOL
 from pdeloom.cli.progress import training_display
@@ -51,7 +51,7 @@ def solve(
     as_json: bool,
     **choices: Any,
 ) -> None:
-    """Train a neural network on a problem, then score, draw and save it.
+    """Train a network on a problem; score, draw and save it.
 
     Training stops when its own error estimate is below --tol. If a limit or Ctrl-C comes first,
     the best model so far is saved, and the exit status is 3.
@@ -64,17 +64,20 @@ def solve(
     problem = load_problem(source, **overrides)
     with output_folder(out, Path("runs", problem.name)) as folder:
         files = [folder / name for name in _RUN_FILES]
-        refuse_existing(files, overwrite)
+        stale = earlier_pictures(folder)
+        refuse_existing([*files, *stale], overwrite)
         print_notes(doubts := concerns(problem), "Concern")
         with training_display(settings.time_limit) as show:
             solution = api.solve(problem, **choices, score=False, on_progress=show)
         solution.save(folder)
+    for picture in stale:
+        picture.unlink(missing_ok=True)
 
     report = solution.report
     if report.status == "interrupted":
-        report.notes.append("Nothing was scored or drawn; `pdeloom score` and `plot` can do that.")
+        report.notes.append("Nothing was scored or drawn: use `pdeloom score` and `pdeloom plot`.")
     else:
-        files += _score_and_draw(solution, folder, not no_score, not no_plots, overwrite)
+        files += _score_and_draw(solution, folder, score=not no_score, draw=not no_plots)
     solution.save(folder)
     if as_json:
         about = {"problem": problem.name, "concerns": doubts, "out": str(folder)}
@@ -85,9 +88,7 @@ def solve(
         sys.exit(SHORT_OF_TOL)
 
 
-def _score_and_draw(
-    solution: Solution, folder: Path, score: bool, draw: bool, overwrite: bool
-) -> list[Path]:
+def _score_and_draw(solution: Solution, folder: Path, *, score: bool, draw: bool) -> list[Path]:
     """The pictures. The run is already saved, so whatever goes wrong here is only a note."""
     from pdeloom.api import assess
 
@@ -102,9 +103,9 @@ def _score_and_draw(
             click.echo("Scoring…", err=True)
             evidence = assess(solution, points)
             solution.save(folder)
-        return draw_run(solution, evidence, folder, overwrite) if draw else []
+        return draw_run(solution, evidence, folder) if draw else []
     except KeyboardInterrupt:
         solution.report.notes.append("Drawing was interrupted.")
     except Exception as error:
-        solution.report.notes.append(f"Drawing failed: {error or type(error).__name__}")
+        solution.report.notes.append(f"Drawing failed: {str(error) or type(error).__name__}")
     return []

@@ -30,8 +30,7 @@ def _errors(report: Report, tol: float) -> Iterator[tuple[str, str]]:
         source = "the closed form" if vi["targets"] == "closed-form" else "an SVD of the reference"
         yield "VI", f"{vi['mean']:.4f} against the factors of {source}"
         yield from (("VI", f"{name}: {_by_axis(axes)}") for name, axes in vi["fields"].items())
-        if vi["note"]:
-            yield "VI", vi["note"]
+        yield from (("VI", note) for note in vi["notes"])
 
 
 def _by_axis(axes: dict[str, list[dict[str, Any]]]) -> str:
