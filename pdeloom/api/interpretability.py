@@ -27,6 +27,7 @@ _LIFT_NOTE = (
     "The model adds a built-in term to the products for {}. VI sees only the products, so it can "
     "be below 1 for an accurate model."
 )
+_FEW_NOTE = "With fewer factors than targets, VI can be 1 though some targets are missed."
 _CROWDED_NOTE = "So many factors on only {} nodes span much of anything, which inflates VI."
 
 
@@ -93,6 +94,8 @@ def interpretability(solution: Solution, targets: Targets) -> dict[str, Any]:
     lifted = [field for field in fields if solution.model.built_in.lifts.get(field, 0) != 0]
     every = [each for axes in fields.values() for experts in axes.values() for each in experts]
     notes = [_LIFT_NOTE.format(", ".join(lifted))] if lifted else []
+    if any(each["learned_rank"] < each["target_rank"] for each in every):
+        notes.append(_FEW_NOTE)
     if 2 * max(each["learned_rank"] for each in every) > len(targets.nodes):
         notes.append(_CROWDED_NOTE.format(len(targets.nodes)))
     return {

@@ -62,10 +62,11 @@ def _residuals(equations: tuple[Equation, ...]) -> set[frozenset[Any]]:
     return {frozenset([equation.residual, -equation.residual]) for equation in equations}
 
 
-def _conditions(problem: Problem) -> set[tuple[Any, frozenset[Any]]]:
+def _conditions(problem: Problem) -> set[tuple[str, frozenset[Any]]]:
     return {
         (place, residual)
         for condition in problem.conditions
-        for place in [part.name for part in condition.parts] or [frozenset(condition.fixed.items())]
+        for place in [part.name for part in condition.parts]
+        or [str(sorted(condition.fixed.items()))]
         for residual in _residuals(condition.equations)
     }

@@ -54,10 +54,11 @@ def test_the_true_error_is_the_l2_error_over_the_domain():
 
 
 def test_vi_is_given_for_each_axis_and_expert_from_an_svd():
-    report = pdeloom.solve("burgers", "3d", experts=2, rank=3, max_steps=1).report
+    report = pdeloom.solve("burgers", "3d", experts=2, rank=2, max_steps=1).report
     by_axis = report.interpretability["fields"]["u"]
     assert (report.reference["solver"], report.interpretability["targets"]) == ("cole-hopf", "svd")
-    assert [[e["learned_rank"] for e in experts] for experts in by_axis.values()] == [[3, 3]] * 2
+    assert [[e["learned_rank"] for e in experts] for experts in by_axis.values()] == [[2, 2]] * 2
+    assert "fewer factors than targets" in report.interpretability["notes"][-1]
     every = [e["vi"] for experts in by_axis.values() for e in experts]
     assert report.interpretability["mean"] == pytest.approx(np.mean(every))
 
