@@ -21,6 +21,7 @@ _HORIZON = 100
 """A network has stalled if it would need more steps than this to make worthwhile progress."""
 
 _BALANCE_EVERY = 10
+_DAMPING_OF_A_NEW_PHASE = 1e-3
 
 
 class Candidate:
@@ -41,6 +42,8 @@ class Candidate:
         self._points = Collocation(self.model, method.blocks, rng)
         self._optimizer = LevenbergMarquardt()
         self.estimate = 1.0
+        self._phases = iter(()) if parent else method.opening(self.model, rng)
+        self._steps_left_in_phase = next(self._phases, None)
         if parent is None:
             calibrate(self.model, self._points.batches)
             self._points.balance()
@@ -53,11 +56,17 @@ class Candidate:
             self.estimate = parent.estimate
         self._residuals: list[float] = []
         self._checked_after: int | None = None
-        self._seconds = 0.0
+        self._opening_steps, self._seconds = 0, 0.0
 
     def step(self) -> float:
         """Take one step, and return the residual."""
         began = time.perf_counter()
+        if self._steps_left_in_phase == 0:
+            self._steps_left_in_phase = next(self._phases, None)
+            self._optimizer.damping = max(self._optimizer.damping, _DAMPING_OF_A_NEW_PHASE)
+        if self._steps_left_in_phase:
+            self._steps_left_in_phase -= 1
+            self._opening_steps += 1
         if self._residuals:
             self._points.renew()
             if len(self._residuals) % _BALANCE_EVERY == 0:
@@ -93,7 +102,7 @@ class Candidate:
 
     def has_stalled(self, goal: float, patience: int) -> bool:
         """Until it is near the solution, a network may idle for `patience` steps."""
-        steps = len(self._residuals)
+        steps = len(self._residuals) - self._opening_steps
         if steps < 2 * _WINDOW or (steps < patience and not self.expected_error < 1e-2):
             return False
         earlier = statistics.median(self._residuals[-2 * _WINDOW : -_WINDOW])

@@ -48,7 +48,7 @@ class Collocation:
                 self.batches[number] = self._draw(batch, factor, count) + batch[:-count]
 
     def balance(self) -> None:
-        """Make every equation about as sensitive to the weights as any other, whatever its units."""
+        """Make all equations about equally sensitive to the weights, whatever their units."""
         factors = [self._inverse_sensitivity(batch) / len(batch) ** 0.5 for batch in self.batches]
         factors[1:] = [factor * _CONDITION_WEIGHT for factor in factors[1:]]
         if self.factors:

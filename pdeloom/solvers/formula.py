@@ -33,6 +33,11 @@ class Formula:
             (derivative for _, derivative in self._derivatives.values()),
             (laplacian for _, laplacian in self._laplacians.values()),
         )
+        channel = self.basis.channel
+        self._rows = {
+            name: channel[key] * len(problem.fields) + problem.fields.index(field)
+            for name, (field, key) in (self._derivatives | self._laplacians).items()
+        }
 
     def __len__(self) -> int:
         return len(self._skeletons)
@@ -52,9 +57,7 @@ class Formula:
             for (expression, name), row in zip(self._fixed.items(), fixed, strict=True)
         }
         rows = fields.flatten(0, 1).unbind()
-        names = self.problem.fields
-        for name, (field, key) in (*self._derivatives.items(), *self._laplacians.items()):
-            values[name] = rows[self.basis.channel[key] * len(names) + names.index(field)]
+        values |= {name: rows[row] for name, row in self._rows.items()}
         zero = fields.new_zeros(fields.shape[2])
         return torch.stack([zero + evaluate(each, values, TORCH) for each in self._skeletons])
 

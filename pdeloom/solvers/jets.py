@@ -85,7 +85,7 @@ class Basis:
         ] + [[(at[(axis,)], at[(axis,)], w) for axis, w in each] for each in self.laplacians]
 
 
-def _splits(derivative: Derivative) -> Iterator[tuple[Derivative, Derivative, int]]:
+def _splits(derivative: Derivative) -> Iterator[tuple[Derivative, Derivative, float]]:
     """Each way to share a derivative between two factors, with its binomial coefficient."""
     orders = Counter(derivative)
     for taken in itertools.product(*(range(order + 1) for order in orders.values())):

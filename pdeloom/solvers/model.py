@@ -38,6 +38,17 @@ class Model(nn.Module):
             outputs = torch.complex(*outputs.chunk(2, 1))
         return formula(outputs * self.scales[:, None], fixed)
 
+    @torch.no_grad()
+    def evaluate(self, formula: Formula, points: np.ndarray) -> np.ndarray:
+        """The same from NumPy to NumPy, in bounded memory."""
+        values = np.empty((len(formula), len(points)), formula.number_type)
+        size = self.chunk_size(formula)
+        for start in range(0, len(points), size):
+            chunk = points[start : start + size]
+            fixed = self.tensor(formula.fixed_values(chunk, None))
+            values[:, start : start + size] = self(formula, self.tensor(chunk), fixed).cpu().numpy()
+        return values
+
     @contextmanager
     def silenced(self) -> Iterator[None]:
         """Inside this block, the fields are their lifts alone."""

@@ -43,7 +43,6 @@ class Solution:
             coordinates,
         )
 
-    @torch.no_grad()
     def evaluate(self, points: ArrayLike, expressions: Mapping[str, str] | None = None) -> Arrays:
         """The fields, or named expressions such as {"flux": "-k*u_x"}, at points (N, axes)."""
         problem, model, points = self.problem, self.model, np.asarray(points, float)
@@ -51,15 +50,11 @@ class Solution:
         if expressions is not None:
             wanted = {name: problem.expression(text) for name, text in expressions.items()}
         formula = lifted(problem, model.built_in.lifts, list(wanted.values()))
-        inside = np.flatnonzero(problem.contains(points))
+        inside = problem.contains(points)
         values = np.full((len(wanted), len(points)), np.nan, formula.number_type)
         if problem.is_complex:
             values.imag = np.nan
-        size = model.chunk_size(formula)
-        for start in range(0, len(inside), size):
-            rows = inside[start : start + size]
-            fixed = model.tensor(formula.fixed_values(points[rows], None))
-            values[:, rows] = model(formula, model.tensor(points[rows]), fixed).cpu().numpy()
+        values[:, inside] = model.evaluate(formula, points[inside])
         return dict(zip(wanted, values, strict=True))
 
     @property

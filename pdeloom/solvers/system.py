@@ -19,7 +19,7 @@ class System:
 
     def __init__(self, model: Model, batches: Sequence[Batch], factors: Sequence[Tensor]) -> None:
         self.model = model
-        self._parameters = list(model.parameters())
+        self._parameters = [each for each in model.parameters() if each.requires_grad]
         self._columns: dict[Tensor, slice] = {}
         self.width = 0
         for parameter in self._parameters:
@@ -85,6 +85,7 @@ class System:
         """
         tape: Tape = []
         values = chunk.residuals(self.model, tape) * factor
+        tape = [visit for visit in tape if visit.layer.weight.requires_grad]
         outputs = [visit.output for visit in tape]
         for equation, jacobian in zip(values, columns.split(len(chunk), 1), strict=True):
             sensitivities = torch.autograd.grad(equation.sum(), outputs, retain_graph=True)

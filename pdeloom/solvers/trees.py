@@ -6,9 +6,15 @@ import sympy
 
 from pdeloom.problems import symbol
 
-_NAMES = """Add Mul Pow Max sin cos tan cot sec csc sinh cosh tanh coth sech csch exp log erf atan atan2
-re im conjugate arg"""
-_OPERATIONS = {name: getattr(sympy, name) for name in _NAMES.split()}
+_OPERATIONS = {
+    name: getattr(sympy, name)
+    for names in (
+        ("Add", "Mul", "Pow", "Max", "exp", "log", "erf", "re", "im", "conjugate", "arg"),
+        ("sin", "cos", "tan", "cot", "sec", "csc", "atan", "atan2"),
+        ("sinh", "cosh", "tanh", "coth", "sech", "csch"),
+    )
+    for name in names
+}
 
 
 def is_storable(expression: sympy.Expr) -> bool:

@@ -1,8 +1,11 @@
 """What a method gives the training loop."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from functools import cached_property
 from typing import ClassVar, NamedTuple
+
+import numpy as np
 
 from pdeloom.problems import Problem
 from pdeloom.solvers.blocks import Block, anchors, strong_form
@@ -49,6 +52,10 @@ class Method(ABC):
     def model(self, architecture: Architecture) -> Model:
         network = self.network(frame_for(self.problem, self.built_in), architecture)
         return Model(self.problem, self.built_in, network)
+
+    def opening(self, model: Model, rng: np.random.Generator) -> Iterator[int]:
+        """Prepare a new model in phases, yielding for how many steps to train after each."""
+        return iter(())
 
     @abstractmethod
     def starts(self, settings: Settings) -> list[Start]:

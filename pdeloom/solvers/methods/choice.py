@@ -16,7 +16,7 @@ def refusal(problem: Problem) -> str | None:
         if any(has_kink(flux) for _, flux in equation.fluxes):
             return (
                 f'In "{equation.text}" a coefficient jumps inside a flux. A smooth network would'
-                " ignore the jump and give a wrong answer; `pdeloom reference` solves such problems."
+                " ignore the jump and give a wrong answer; try `pdeloom reference`."
             )
     return None
 

@@ -1,15 +1,20 @@
 """The 3D model, at sizes that suit Gauss-Newton steps."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+
 from pdeloom.problems.density import FEW_AXES
+from pdeloom.solvers.methods import routing
 from pdeloom.solvers.methods.base import Method, Start, widened
+from pdeloom.solvers.model import Model
 from pdeloom.solvers.networks.base import Architecture
 from pdeloom.solvers.networks.mixture import Mixture, UnsharedMixture
 from pdeloom.solvers.settings import Settings
 
 # Sine factors reach several more digits on waves than tanh ones. Fronts are the router's work.
-_MIXTURE = Architecture(10, 1, rank=2, experts=2, router_width=14, router_depth=3, activation="sin")
+_MIXTURE = Architecture(9, 2, rank=2, experts=2, router_width=11, router_depth=4, activation="sin")
 
 
 class ThreeD(Method):
@@ -34,6 +39,16 @@ class ThreeD(Method):
             )
             distinct.setdefault(architecture, start._replace(architecture=architecture))
         return list(distinct.values())
+
+    def opening(self, model: Model, rng: np.random.Generator) -> Iterator[int]:
+        mixture = model.network
+        if isinstance(mixture, Mixture) and mixture.router is not None:
+            mixture.router.requires_grad_(False)
+            routing.level_gates(mixture)
+            yield routing.SCOUTING_STEPS
+            routing.divide_at_fronts(model, mixture, rng)
+            yield routing.SETTLING_STEPS
+            mixture.router.requires_grad_(True)
 
     def grown(self, architecture: Architecture, settings: Settings) -> Architecture:
         return replace(

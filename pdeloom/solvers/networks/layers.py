@@ -107,8 +107,8 @@ class MLP(nn.Module):
         first, last = self.layers[0], self.layers[-1]
         first.weight.normal_(std=steepness, generator=generator)
         first.bias.uniform_(-steepness, steepness, generator=generator)
-        last.weight *= output_size
-        last.bias *= output_size
+        last.weight.mul_(output_size)
+        last.bias.mul_(output_size)
 
     @torch.no_grad()
     def inherit(self, smaller: "MLP") -> None:

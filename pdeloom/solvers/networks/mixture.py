@@ -85,7 +85,7 @@ class Mixture(Network):
             generator, STEEPNESS[self.architecture.activation], output_size=1 / dimension
         )
         # A product of many factors neither vanishes nor explodes only if each starts near 1.
-        self.experts.layers[-1].bias += 1 if dimension > FEW_AXES else 0.5
+        self.experts.layers[-1].bias.add_(1 if dimension > FEW_AXES else 0.5)
         if self.shares_axes and dimension > FEW_AXES:
             self.experts.layers[0].weight[..., -1] = (
                 0  # Many axes start alike, and part if need be.
@@ -99,7 +99,7 @@ class Mixture(Network):
         kept = smaller.architecture.rank * self.frame.outputs
         # New products start small but not at zero, where they would have no gradient.
         for values in (last.weight, last.bias):
-            values *= 1e-4 ** (1 / dimension)
+            values.mul_(1e-4 ** (1 / dimension))
         self.experts.inherit(smaller.experts)
         for values in (last.weight, last.bias):
             values[:, :kept] *= (self.architecture.rank / smaller.architecture.rank) ** (

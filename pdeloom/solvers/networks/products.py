@@ -24,7 +24,8 @@ def product_over_axes(basis: Basis, factors: Tensor) -> Tensor:
     dimension = factors.shape[1]
     # Row order·dimension + axis: the product with only that axis's factor differentiated.
     pure = (factors * _products_of_the_others(factors[0])).flatten(0, 1)
-    extra, rows = [], []
+    extra: list[Tensor] = []
+    rows = []
     for derivative in basis.derivatives:
         if len(set(derivative)) <= 1:
             rows.append(len(derivative) * dimension + max(derivative, default=0))

@@ -61,7 +61,8 @@ def _corrected(
     """The best of a step and its corrections, which go on while they help."""
     best = _Trial(math.inf, linear.weights)
     good_enough = min(loss - 0.9 * promised, 2 * (loss - promised))
-    steps, corrections = [], []
+    steps: list[Tensor] = []
+    corrections: list[Tensor] = []
     while True:
         linear.system.weights = weights = linear.weights + step
         residuals = linear.system.residuals()
