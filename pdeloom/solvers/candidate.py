@@ -1,7 +1,9 @@
 """One network in training."""
 
+import math
 import statistics
 import time
+from collections.abc import Iterator
 from typing import Self
 
 import numpy as np
@@ -9,7 +11,7 @@ import torch
 
 from pdeloom.solvers.collocation import Collocation
 from pdeloom.solvers.estimate import estimate_error
-from pdeloom.solvers.methods.base import Method
+from pdeloom.solvers.methods.base import Method, Phase
 from pdeloom.solvers.networks.base import Architecture
 from pdeloom.solvers.optimizers.levenberg_marquardt import FIRST_DAMPING, LevenbergMarquardt
 from pdeloom.solvers.scales import calibrate
@@ -20,8 +22,12 @@ _WINDOW = 10
 _HORIZON = 100
 """A network has stalled if it would need more steps than this to make worthwhile progress."""
 
+_NEAR = 3e-2
+"""Below this error, the linearised problem is a good guide."""
+
+_CORRECTING_STEPS = 3
+_GAIN_OF_CORRECTING = 4
 _BALANCE_EVERY = 10
-_DAMPING_OF_A_NEW_PHASE = 1e-3
 
 
 class Candidate:
@@ -41,46 +47,48 @@ class Candidate:
         self.model.to(device)
         self._points = Collocation(self.model, method.blocks, rng)
         self._optimizer = LevenbergMarquardt()
+        self._opening: Iterator[Phase] = iter(()) if parent else method.opening(self.model, rng)
+        self._opening_steps = 0
+        self._phase = self._next_phase()
+        self._correcting = Phase(0)
         self.estimate = 1.0
-        self._phases = iter(()) if parent else method.opening(self.model, rng)
-        self._steps_left_in_phase = next(self._phases, None)
         if parent is None:
             calibrate(self.model, self._points.batches)
             self._points.balance()
         else:
-            self.model.network.inherit(parent.model.network)
-            self.model.scales.copy_(parent.model.scales)
-            self._points.balance()
-            self._points.batches = self._points.fresh_batches()
-            self._optimizer.damping = min(FIRST_DAMPING, 100 * parent._optimizer.damping)
-            self.estimate = parent.estimate
+            self._inherit(parent)
         self._residuals: list[float] = []
         self._checked_after: int | None = None
-        self._opening_steps, self._seconds = 0, 0.0
+        self._seconds = 0.0
 
     def step(self) -> float:
         """Take one step, and return the residual."""
         began = time.perf_counter()
-        if self._steps_left_in_phase == 0:
-            self._steps_left_in_phase = next(self._phases, None)
-            self._optimizer.damping = max(self._optimizer.damping, _DAMPING_OF_A_NEW_PHASE)
-        if self._steps_left_in_phase:
-            self._steps_left_in_phase -= 1
-            self._opening_steps += 1
+        if not self._phase.steps:
+            self._phase = self._next_phase()
         if self._residuals:
             self._points.renew()
             if len(self._residuals) % _BALANCE_EVERY == 0:
                 self._points.balance()
-        self._residuals.append(self._optimizer.step(self._points.system()))
+        phases = (self._phase, self._correcting)
+        tethers = [tether for phase in phases if phase.steps for tether in phase.tethers]
+        residual = self._optimizer.step(self._points.system(tethers))
+        self._residuals.append(self._points.residual() if tethers else residual)
+        self._phase, self._correcting = (p._replace(steps=max(p.steps - 1, 0)) for p in phases)
         self._seconds += time.perf_counter() - began
         return self._residuals[-1]
 
     def check(self) -> float:
-        """Estimate the error, at the cost of about three steps."""
+        """Estimate the error, at the cost of about four steps. The next steps then correct it."""
         if self._checked_after != len(self._residuals):
-            self.estimate = estimate_error(self._points, self._optimizer.damping)
+            self.estimate, corrections = estimate_error(self._points, self._optimizer.damping)
             self._checked_after = len(self._residuals)
+            self._correcting = Phase(_CORRECTING_STEPS if self.estimate < _NEAR else 0, corrections)
         return self.estimate
+
+    @property
+    def is_correcting(self) -> bool:
+        return self._correcting.steps > 0
 
     @property
     def is_solved_by_lifts(self) -> bool:
@@ -100,12 +108,38 @@ class Candidate:
         then = self._residuals[(self._checked_after or 1) - 1]
         return min(self.estimate, 1) * self._residuals[-1] / then if then else 0.0
 
+    def may_have_reached(self, goal: float) -> bool:
+        """Whether a check is likely to pay off now."""
+        is_due = self.steps_since_check >= _WINDOW
+        return (
+            self.expected_error < goal * (_GAIN_OF_CORRECTING if is_due else 1)
+            and not self.is_correcting
+        )
+
+    def is_within_a_correction_of(self, goal: float) -> bool:
+        return self.estimate < goal * _GAIN_OF_CORRECTING
+
     def has_stalled(self, goal: float, patience: int) -> bool:
         """Until it is near the solution, a network may idle for `patience` steps."""
         steps = len(self._residuals) - self._opening_steps
-        if steps < 2 * _WINDOW or (steps < patience and not self.expected_error < 1e-2):
+        if steps < 2 * _WINDOW or (steps < patience and not self.expected_error < _NEAR):
             return False
         earlier = statistics.median(self._residuals[-2 * _WINDOW : -_WINDOW])
         worthwhile = min(max(goal / max(self.expected_error, goal), 1 / 30), 1 / 3)
         needed = earlier * worthwhile ** (_WINDOW / _HORIZON)
         return not statistics.median(self._residuals[-_WINDOW:]) < needed
+
+    def _next_phase(self) -> Phase:
+        if (phase := next(self._opening, None)) is None:
+            return Phase(0)
+        self._opening_steps += phase.steps
+        self._optimizer.damping = max(self._optimizer.damping, FIRST_DAMPING / 10)
+        return phase
+
+    def _inherit(self, parent: Self) -> None:
+        self.model.network.inherit(parent.model.network)
+        self.model.scales.copy_(parent.model.scales)
+        self._points.balance()
+        self._points.batches = self._points.fresh_batches()
+        self._optimizer.damping = min(FIRST_DAMPING, 100 * parent._optimizer.damping)
+        self.estimate = parent.estimate

@@ -11,6 +11,7 @@ from pdeloom.solvers.blocks import Batch, Block
 from pdeloom.solvers.model import Model
 from pdeloom.solvers.scales import root_mean_square
 from pdeloom.solvers.system import System
+from pdeloom.solvers.tether import Tether
 
 _ROWS_PER_PARAMETER = 3
 _FEWEST_POINTS = 400
@@ -32,13 +33,18 @@ class Collocation:
         self.batches = [b.batch(model, n, rng) for b, n in zip(blocks, counts, strict=True)]
         self.factors: list[Tensor] = []
 
-    def system(self) -> System:
-        return System(self.model, self.batches, self.factors)
+    def system(self, tethers: Sequence[Tether] = ()) -> System:
+        residual = self.residual() if tethers else 0.0
+        extra = [(tether, tether.strengths * residual) for tether in tethers]
+        return System(self.model, self.batches, self.factors, extra)
 
-    def fresh_batches(self) -> list[Batch]:
-        """As many points as training uses, placed in the same way, but none of them seen."""
+    def residual(self) -> float:
+        return float(self.system().residuals().norm())
+
+    def fresh_batches(self, times: int = 1) -> list[Batch]:
+        """So many times the points that training uses, placed in the same way, but all unseen."""
         pairs = zip(self.batches, self.factors, strict=True)
-        return [self._draw(batch, factor, len(batch)) for batch, factor in pairs]
+        return [self._draw(batch, factor, times * len(batch)) for batch, factor in pairs]
 
     def renew(self) -> None:
         """Replace the oldest points. Replacing all at once would make the error jump about."""

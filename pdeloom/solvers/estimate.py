@@ -3,9 +3,14 @@
 On fresh points, the linearised problem J δ = r is solved with almost no damping. The change that δ
 makes to the fields is the error, as far as the network can represent it. What δ leaves of the
 residual shows how far that is.
+
+The step δ is far too long to take. But the fields that it predicts are better than the model's
+own, and a short step can fit them.
 """
 
 import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -16,26 +21,39 @@ from pdeloom.solvers.model import Model
 from pdeloom.solvers.optimizers.linear import Linearisation
 from pdeloom.solvers.scales import root_mean_square
 from pdeloom.solvers.system import System
+from pdeloom.solvers.tether import Tether
 
-_LESS_DAMPING = 1e-5
+_POINTS_PER_TRAINING_POINT = 2
+_LESS_DAMPING = 1e-6
 _ROUNDING = 4e-16
+_PULL = 5.0
 
 
-def estimate_error(collocation: Collocation, damping: float) -> float:
-    """Relative l2, for the worst field. `damping` is what training has come down to."""
-    model, batches = collocation.model, collocation.fresh_batches()
+class Estimate(NamedTuple):
+    error: float
+    """Relative l2, for the worst field."""
+    corrections: Sequence[Tether] = ()
+    """They pull the fields toward where the estimate says that they should be."""
+
+
+def estimate_error(collocation: Collocation, damping: float) -> Estimate:
+    """`damping` is what training has come down to."""
+    model, batches = collocation.model, collocation.fresh_batches(_POINTS_PER_TRAINING_POINT)
     system = System(model, batches, collocation.factors)
     linear = Linearisation(system, damping := damping * _LESS_DAMPING)
     residual = float(linear.residuals.norm())
     if residual == 0:
-        return _ROUNDING
+        return Estimate(_ROUNDING)
     if not math.isfinite(residual) or (solver := linear.damped(damping)) is None:
-        return math.inf
+        return Estimate(math.inf)
     step = solver.inverse(linear.gradient)
     explained = min(max(solver.promised_decrease(step) / residual**2, 1e-12), 1)
 
     fields = batches[0].of_fields(model)
-    values, changes = fields.evaluate(model), _changes(model, fields, step)
+    values = fields.evaluate(model)
+    changes = System(model, [fields], [values.new_ones(len(values))]).per_equation(
+        lambda slab: slab @ step
+    )
     with model.silenced():
         lifts, residual_of_lifts = fields.evaluate(model), float(system.residuals().norm())
     # The rest of the residual costs at least as much error as the part that was explained. Where
@@ -47,13 +65,18 @@ def estimate_error(collocation: Collocation, damping: float) -> float:
     errors, sizes = torch.maximum(seen, unseen), _per_field(model, values)
     is_zero = (sizes < 3 * errors) & (sizes < 1e-3 * model.scales.abs())
     worst = float((errors / torch.where(is_zero, sizes.max(), sizes)).max())
-    return max(worst, _ROUNDING) if math.isfinite(worst) else math.inf
+    if not math.isfinite(worst):
+        return Estimate(math.inf)
+    return Estimate(max(worst, _ROUNDING), _tethers(model, fields, values - changes, seen))
 
 
-def _changes(model: Model, fields: Batch, step: Tensor) -> Tensor:
-    """To first order, what this step in the weights does to the fields. In no order of points."""
-    ones = step.new_ones(fields.block.rows_per_point)
-    return System(model, [fields], [ones]).per_equation(lambda slab: slab @ step)
+def _tethers(model: Model, fields: Batch, targets: Tensor, errors: Tensor) -> list[Tether]:
+    count = min(len(fields), 2 * model.network.parameter_count // len(targets) + 1)
+    strengths = (_PULL / math.sqrt(count) / errors).nan_to_num(0, 0)
+    strengths = strengths.repeat(len(targets) // len(errors))
+    chunks = fields[:count].chunks(model.chunk_size(fields.block.formula))
+    parts = targets[:, :count].split([len(chunk) for chunk in chunks], 1)
+    return [Tether(c.residuals, part, strengths) for c, part in zip(chunks, parts, strict=True)]
 
 
 def _per_field(model: Model, rows: Tensor) -> Tensor:

@@ -9,6 +9,7 @@ from torch.nn.utils import parameters_to_vector, vector_to_parameters
 from pdeloom.solvers.blocks import Batch
 from pdeloom.solvers.model import Model
 from pdeloom.solvers.networks.layers import Tape
+from pdeloom.solvers.tether import Tether
 
 SLAB_SIZE = 2**25
 """The most entries of the Jacobian that are held at once."""
@@ -17,7 +18,13 @@ SLAB_SIZE = 2**25
 class System:
     """Stacks the batches' residuals, each equation of each batch times its entry in `factors`."""
 
-    def __init__(self, model: Model, batches: Sequence[Batch], factors: Sequence[Tensor]) -> None:
+    def __init__(
+        self,
+        model: Model,
+        batches: Sequence[Batch],
+        factors: Sequence[Tensor],
+        tethers: Sequence[tuple[Tether, Tensor]] = (),
+    ) -> None:
         self.model = model
         self._parameters = [each for each in model.parameters() if each.requires_grad]
         self._columns: dict[Tensor, slice] = {}
@@ -27,13 +34,14 @@ class System:
             self.width += parameter.numel()
         # At least a square slab, or merging slabs would cost more than making them.
         self._slab_rows = max(SLAB_SIZE // self.width, self.width)
-        self._chunks = [
+        self._chunks: list[tuple[Batch | Tether, Tensor]] = [
             (chunk, factor[:, None])
             for batch, factor in zip(batches, factors, strict=True)
             for chunk in batch.chunks(
                 min(model.chunk_size(batch.block.formula), self._slab_rows // len(factor))
             )
         ]
+        self._chunks += [(tether, factor[:, None]) for tether, factor in tethers]
 
     @property
     def weights(self) -> Tensor:
@@ -51,21 +59,25 @@ class System:
         total, start = vector.new_zeros(self.width), 0
         for values in self._residuals():
             part = vector[start : (start := start + values.numel())].view_as(values)
-            total += parameters_to_vector(torch.autograd.grad(values, self._parameters, part))
+            total += parameters_to_vector(
+                torch.autograd.grad(values, self._parameters, part, materialize_grads=True)
+            )
         return total
 
     def jacobian_slabs(self) -> Iterator[tuple[Tensor, Tensor]]:
-        chunks = list(self._chunks)
-        while chunks:
-            taken, rows = [], 0
-            while (
-                chunks and rows + (more := len(chunks[0][0]) * len(chunks[0][1])) <= self._slab_rows
-            ):
-                taken.append(chunks.pop(0))
-                rows += more
-            slab = self.model.scales.new_zeros(self.width, rows)
-            parts = slab.split([len(chunk) * len(factor) for chunk, factor in taken], 1)
-            values = [self._fill(part, *each) for part, each in zip(parts, taken, strict=True)]
+        groups: list[list[tuple[Batch | Tether, Tensor]]] = []
+        room = 0
+        for chunk, factor in self._chunks:
+            if (rows := len(chunk) * len(factor)) > room:
+                groups.append([])
+                room = self._slab_rows
+            groups[-1].append((chunk, factor))
+            room -= rows
+        for group in groups:
+            heights = [len(chunk) * len(factor) for chunk, factor in group]
+            slab = self.model.scales.new_zeros(self.width, sum(heights))
+            parts = slab.split(heights, 1)
+            values = [self._fill(part, *each) for part, each in zip(parts, group, strict=True)]
             yield slab.T, torch.cat(values)
 
     def per_equation(self, reduce_rows: Callable[[Tensor], Tensor]) -> Tensor:
@@ -77,7 +89,7 @@ class System:
     def _residuals(self) -> Iterator[Tensor]:
         return (chunk.residuals(self.model) * factor for chunk, factor in self._chunks)
 
-    def _fill(self, columns: Tensor, chunk: Batch, factor: Tensor) -> Tensor:
+    def _fill(self, columns: Tensor, chunk: Batch | Tether, factor: Tensor) -> Tensor:
         """Add the chunk's transposed Jacobian to `columns`, and return its residuals.
 
         Each residual depends on one point, so one backward pass of an equation's sum gives every

@@ -1,6 +1,6 @@
 """The one training loop: try small networks, grow the best, stop when the estimate meets `tol`.
 
-No choice depends on the clock, except when to give up, so a seed repeats a run step for step.
+No choice depends on the clock until the time limit is near, so a seed repeats a run step for step.
 """
 
 import math
@@ -22,7 +22,11 @@ _MARGIN = 0.5
 """Training aims at this share of `tol`, since the estimate may be low by about as much."""
 
 _STEPS_BETWEEN_CHECKS = 24
-_LAST_CHECK_IN_STEPS = 4
+_STEPS_TO_CHECK = 4
+_STEPS_TO_FINISH = 11
+"""What a check, a correction and another check cost."""
+
+_COST_OF_GROWING = 3.5
 _MOST_PARAMETERS = {"cpu": 4500, "cuda": 20000}
 _MOST_SETBACKS = 3
 
@@ -62,6 +66,7 @@ class Training:
         self._rng = np.random.default_rng(settings.seed)
         self._attempts, self._seconds_per_step = 0, 0.0
         self._best: tuple[Model, dict[str, torch.Tensor]] | None = None
+        self._latest: Candidate | None = None
         self.best_estimate = math.inf
         self.history: list[Progress] = []
 
@@ -74,7 +79,7 @@ class Training:
             while lineages := [each for each in lineages if each.setbacks < _MOST_SETBACKS]:
                 lineage = min(lineages, key=lambda each: each.promise)
                 lineage.candidate = self._next_candidate(lineage)
-                self._train_until_stalled(lineage.candidate, lineage.start.patience)
+                self._train(lineage.candidate, lineage.start.patience)
                 lineage.record(lineage.candidate.estimate)
             status = "stalled"
         except _EndOfTrainingError as end:
@@ -95,11 +100,14 @@ class Training:
         architecture, parent = lineage.start.architecture, lineage.candidate
         if parent is not None:
             architecture = self._grown(parent.model.network.architecture)
-            self._seconds_per_step = 5 * parent.seconds_per_step
-        if self._best is not None:
-            self._stop_at_limits()
+            self._seconds_per_step = _COST_OF_GROWING * parent.seconds_per_step
+        if self._latest is not None and self._limit_reached(2 * _STEPS_TO_FINISH):
+            # A new network would not get far, so the rest of the time goes to the last one.
+            self._seconds_per_step = self._latest.seconds_per_step
+            self._train(self._latest, patience=None)
         self._attempts += 1
-        return Candidate(self._method, architecture, self._rng, self._device, parent)
+        self._latest = Candidate(self._method, architecture, self._rng, self._device, parent)
+        return self._latest
 
     def _grown(self, architecture: Architecture) -> Architecture:
         """The next size, or the same one again where steps would get too slow to be of use."""
@@ -107,25 +115,35 @@ class Training:
         count = self._method.model(larger).network.parameter_count
         return larger if count <= _MOST_PARAMETERS[self._device.type] else architecture
 
-    def _train_until_stalled(self, candidate: Candidate, patience: int) -> None:
+    def _train(self, candidate: Candidate, patience: int | None) -> None:
+        """Until the candidate stalls, or with no `patience` given, until training ends."""
         goal = _MARGIN * self._settings.tol
         if candidate.is_solved_by_lifts:
             self._check(candidate)
-        while not candidate.has_stalled(goal, patience):
-            try:
-                self._stop_at_limits()
-                self._step(candidate)
-            except (_EndOfTrainingError, KeyboardInterrupt):
+        while patience is None or not candidate.has_stalled(goal, patience):
+            if status := self._limit_reached(_STEPS_TO_FINISH):
+                self._check_and_correct(candidate)
+                raise _EndOfTrainingError(status)
+            self._step(candidate)
+            is_due = candidate.steps_since_check >= _STEPS_BETWEEN_CHECKS
+            if is_due or candidate.may_have_reached(goal):
                 self._check(candidate)
-                raise
-            unchecked = candidate.steps_since_check
-            is_promising = candidate.expected_error < goal and unchecked >= 3
-            if is_promising or unchecked >= _STEPS_BETWEEN_CHECKS:
-                self._check(candidate)
+                if candidate.is_within_a_correction_of(goal):
+                    self._check_and_correct(candidate)
+        self._check_and_correct(candidate)
+
+    def _check_and_correct(self, candidate: Candidate) -> None:
+        self._check(candidate)
+        while candidate.is_correcting and not self._limit_reached(_STEPS_TO_CHECK):
+            self._step(candidate)
         self._check(candidate)
 
     def _step(self, candidate: Candidate) -> None:
-        residual = candidate.step()
+        try:
+            residual = candidate.step()
+        except KeyboardInterrupt:
+            self._check(candidate)
+            raise
         self._seconds_per_step = candidate.seconds_per_step
         progress = Progress(
             step=len(self.history) + 1,
@@ -148,9 +166,9 @@ class Training:
         if estimate < _MARGIN * self._settings.tol:
             raise _EndOfTrainingError("converged")
 
-    def _stop_at_limits(self) -> None:
+    def _limit_reached(self, steps_in_reserve: int) -> str | None:
         if self._settings.max_steps is not None and len(self.history) >= self._settings.max_steps:
-            raise _EndOfTrainingError("step-limit")
-        needed = (1 + _LAST_CHECK_IN_STEPS) * self._seconds_per_step
-        if time.perf_counter() + needed > self._started + self._settings.time_limit:
-            raise _EndOfTrainingError("time-limit")
+            return "step-limit"
+        needed = (1 + steps_in_reserve) * self._seconds_per_step
+        is_late = time.perf_counter() + needed > self._started + self._settings.time_limit
+        return "time-limit" if is_late else None

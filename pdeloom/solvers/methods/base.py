@@ -1,7 +1,7 @@
 """What a method gives the training loop."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
@@ -13,6 +13,7 @@ from pdeloom.solvers.built_in import BuiltIn, build_in
 from pdeloom.solvers.model import Model, frame_for
 from pdeloom.solvers.networks.base import Architecture, Network
 from pdeloom.solvers.settings import Settings
+from pdeloom.solvers.tether import Tether
 
 
 class Start(NamedTuple):
@@ -24,6 +25,13 @@ class Start(NamedTuple):
     architecture: Architecture
     tried_above: float = 0.0
     patience: int = 72
+
+
+class Phase(NamedTuple):
+    """Some steps of training, under these tethers."""
+
+    steps: int
+    tethers: Sequence[Tether] = ()
 
 
 class Method(ABC):
@@ -53,8 +61,8 @@ class Method(ABC):
         network = self.network(frame_for(self.problem, self.built_in), architecture)
         return Model(self.problem, self.built_in, network)
 
-    def opening(self, model: Model, rng: np.random.Generator) -> Iterator[int]:
-        """Prepare a new model in phases, yielding for how many steps to train after each."""
+    def opening(self, model: Model, rng: np.random.Generator) -> Iterator[Phase]:
+        """Prepare a new model, and yield each phase of training that the preparation needs."""
         return iter(())
 
     @abstractmethod

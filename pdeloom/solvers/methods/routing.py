@@ -5,31 +5,54 @@ Started at random, a router tends to act as one more hidden layer, with gates th
 pointed at that solution's steepest front, where training keeps and sharpens the divide.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 import torch
+from torch import Tensor
 
 from pdeloom.problems import partial
 from pdeloom.solvers.jets import Basis
+from pdeloom.solvers.methods.base import Phase
 from pdeloom.solvers.model import Model, lifted
 from pdeloom.solvers.networks.layers import Tape
 from pdeloom.solvers.networks.mixture import Mixture
-
-SCOUTING_STEPS = 12
-SETTLING_STEPS = 6
+from pdeloom.solvers.tether import Tether
 
 _POINTS = 2000
 _LOGIT_RANGE = 4.0
+_TETHER_POINTS = 200
+_TETHER_STRENGTH = 1.5
 
 
-@torch.no_grad()
-def level_gates(mixture: Mixture) -> None:
+def divide_the_domain(model: Model, mixture: Mixture, rng: np.random.Generator) -> Iterator[Phase]:
     assert mixture.router is not None
+    mixture.router.requires_grad_(False)
     for values in mixture.router.layers[-1].parameters():
         values.zero_()
+    yield Phase(12)
+    _point_router_at_fronts(model, mixture, rng)
+    yield Phase(4)
+    mixture.router.requires_grad_(True)
+    yield Phase(20, [_hold_regions(model, mixture, rng)])
+
+
+def _hold_regions(model: Model, mixture: Mixture, rng: np.random.Generator) -> Tether:
+    """Keeps one expert from taking the whole domain while the front is still blunt."""
+    points = model.tensor(model.problem.sample(_TETHER_POINTS, rng, "lattice"))
+
+    def gates(_: Model, tape: Tape | None) -> Tensor:
+        return mixture.gates(Basis(), points, tape)[0]
+
+    shares = gates(model, None).detach()
+    crisp = (3 * shares.log()).softmax(0)
+    return Tether(
+        gates, crisp, shares.new_full([len(shares)], _TETHER_STRENGTH / shares.numel() ** 0.5)
+    )
 
 
 @torch.no_grad()
-def divide_at_fronts(model: Model, mixture: Mixture, rng: np.random.Generator) -> None:
+def _point_router_at_fronts(model: Model, mixture: Mixture, rng: np.random.Generator) -> None:
     """Fit the router's last layer to bands of the first field, split where it is steepest."""
     assert mixture.router is not None
     problem, experts = model.problem, mixture.architecture.experts

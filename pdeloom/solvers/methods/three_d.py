@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from pdeloom.problems.density import FEW_AXES
-from pdeloom.solvers.methods import routing
-from pdeloom.solvers.methods.base import Method, Start, widened
+from pdeloom.solvers.methods.base import Method, Phase, Start, widened
+from pdeloom.solvers.methods.routing import divide_the_domain
 from pdeloom.solvers.model import Model
 from pdeloom.solvers.networks.base import Architecture
 from pdeloom.solvers.networks.mixture import Mixture, UnsharedMixture
@@ -40,15 +40,10 @@ class ThreeD(Method):
             distinct.setdefault(architecture, start._replace(architecture=architecture))
         return list(distinct.values())
 
-    def opening(self, model: Model, rng: np.random.Generator) -> Iterator[int]:
+    def opening(self, model: Model, rng: np.random.Generator) -> Iterator[Phase]:
         mixture = model.network
         if isinstance(mixture, Mixture) and mixture.router is not None:
-            mixture.router.requires_grad_(False)
-            routing.level_gates(mixture)
-            yield routing.SCOUTING_STEPS
-            routing.divide_at_fronts(model, mixture, rng)
-            yield routing.SETTLING_STEPS
-            mixture.router.requires_grad_(True)
+            yield from divide_the_domain(model, mixture, rng)
 
     def grown(self, architecture: Architecture, settings: Settings) -> Architecture:
         return replace(

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 _GRAM_BLOCK = 128
-_LEAST_GRAM_DAMPING = 1e-14
+_LEAST_GRAM_DAMPING = 1e-13
 
 
 class Residuals(Protocol):
