@@ -10,6 +10,7 @@ from sympy.core.relational import Relational
 
 from pdeloom.problems import Axis, Problem, evaluate
 from pdeloom.problems.tables import Tabulated
+from pdeloom.references.steepness import steep_stretches
 
 # Positions closer than this, relative to the largest coordinate, differ by rounding only.
 SAME_PLACE = 1e-14
@@ -38,8 +39,8 @@ def residuals(problem: Problem) -> list[Expr]:
     return [equation.residual for equation in problem.all_equations]
 
 
-def piece_edges(axis: Axis, expressions: Iterable[Expr], more: Iterable[float] = ()) -> np.ndarray:
-    """The axis's ends, the places where an expression jumps or kinks, and `more`, in order."""
+def piece_edges(axis: Axis, expressions: list[Expr], more: Iterable[float] = ()) -> np.ndarray:
+    """The axis's ends, `more`, and where an expression jumps, kinks or is steep, in order."""
     along, found = set(), np.array(list(more), float)
     for expr in expressions:
         along |= {test for test in switches(expr) if test.free_symbols == {axis.symbol}}
@@ -53,6 +54,9 @@ def piece_edges(axis: Axis, expressions: Iterable[Expr], more: Iterable[float] =
         if test.is_polynomial(axis.symbol):
             scan = np.union1d(scan, _zeros(test.diff(axis.symbol), axis, scan))
         found = np.append(found, _zeros(test, axis, scan))
+    for start, stop in steep_stretches(axis, expressions):
+        if not np.any((start <= found) & (found <= stop)):
+            found = np.append(found, (start + stop) / 2)
     gap = inset(axis) / 2
     inner = np.sort(found[(found > axis.low + gap) & (found < axis.high - gap)])
     return np.array([axis.low, *inner[np.diff(inner, prepend=-np.inf) > gap], axis.high])

@@ -76,7 +76,8 @@ def find_truth(
 def _probes(problem: Problem, points: np.ndarray | None) -> list[np.ndarray]:
     """The fixed sets of points on which successive levels are compared."""
     rng = np.random.default_rng(0)
-    probes = [problem.sample(PROBE_COUNT, rng)]
+    # Sobol points would cost an import that takes longer than most solves.
+    probes = [problem.sample(PROBE_COUNT, rng, "lattice")]
     if points is not None:
         inside = points[problem.contains(points)]
         if len(inside):

@@ -239,3 +239,26 @@ print(sorted({{"scipy", "findiff"}} & set(sys.modules)))
 """
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert result.stdout == "[]\n", result.stderr
+
+
+@pytest.mark.parametrize(
+    ("domain", "exact", "conditions"),
+    [
+        ({"x": [0, 1]}, "exp(x)", {"boundary": "dn(@)", "x = 0.3": "@"}),
+        (SQUARE, "exp(x)*sin(2*y)", {"boundary": "dn(@)", "x = 0.3, y = 0.7": "@"}),
+        (SQUARE | {"periodic": ["x", "y"]}, "3 + sin(2*pi*(x + y))", {"x = 0.3, y = 0.7": "@"}),
+    ],
+)
+def test_a_value_at_one_point_fixes_the_free_constant(domain, exact, conditions):
+    problem = manufactured("lap(@) + diff(@, x)", exact, domain, conditions)
+    truth = find_truth(problem.without_exact(), 1e-6, solver="finite-differences")
+    points = problem.sample(2000, np.random.default_rng(1))
+    true = evaluate(problem.exact["u"], problem.bind(points))
+    assert relative_l2(truth.evaluate(points)["u"], true) <= 3 * truth.error_estimate <= 3e-6
+
+
+def test_a_small_source_with_no_way_out_is_refused():
+    conditions = {"boundary": "dn(u) = 0", "x = 0, y = 0": "u = 0"}
+    problem = make("lap(u) = 1e-5 + cos(pi*x)", SQUARE, conditions).without_exact()
+    with pytest.raises(UnsupportedError, match="what enters and what leaves"):
+        find_truth(problem, 1e-6, solver="finite-differences")

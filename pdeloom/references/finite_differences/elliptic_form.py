@@ -11,6 +11,7 @@ from pdeloom.errors import UnsupportedError
 from pdeloom.problems import Condition, Problem, evaluate, partial, partials, total_derivative
 from pdeloom.problems.structure import linear_form
 from pdeloom.references.finite_differences.blocks import Blocks, cut_into_blocks
+from pdeloom.references.gauge import Gauge, read_gauge
 from pdeloom.references.piecewise import inset, jump_tests, residuals, switches
 
 
@@ -30,8 +31,9 @@ class EllipticForm:
     problem: Problem
     diffusion: sympy.Matrix
     lower: FirstOrder
-    walls: list[FirstOrder]
+    walls: dict[int, FirstOrder]
     blocks: Blocks
+    gauge: Gauge | None
 
 
 def as_elliptic(problem: Problem) -> EllipticForm:
@@ -63,13 +65,11 @@ def as_elliptic(problem: Problem) -> EllipticForm:
         for j, slope in enumerate(given.slopes)
     ]
     lower = FirstOrder(slopes, given.value / divisor, given.rest / divisor)
-    walls = [_wall(problem, condition) for condition in problem.conditions]
-    if lower.value.is_zero and all(wall.value.is_zero for wall in walls):
-        raise UnsupportedError(
-            f"only derivatives of {field} appear, so there is no solution or there are many; "
-            "give its value, or a Robin condition, on some part of the boundary"
-        )
-    return EllipticForm(problem, diffusion, lower, walls, blocks)
+    conditions = enumerate(problem.conditions)
+    walls = {k: _wall(problem, each) for k, each in conditions if each.kind == "boundary"}
+    floats = all(term.value.is_zero for term in (lower, *walls.values()))
+    gauge = read_gauge(problem, field if floats else None)
+    return EllipticForm(problem, diffusion, lower, walls, blocks, gauge)
 
 
 def _first_order(problem: Problem, coefficients: dict, rest: Expr) -> FirstOrder:
@@ -79,8 +79,6 @@ def _first_order(problem: Problem, coefficients: dict, rest: Expr) -> FirstOrder
 
 
 def _wall(problem: Problem, condition: Condition) -> FirstOrder:
-    if condition.kind != "boundary":
-        raise UnsupportedError(f"it takes conditions only on the boundary, not '{condition.key}'")
     form = linear_form(condition.equations[0].residual)
     if len(condition.equations) != 1 or form is None or any(len(p.axes) > 1 for p in form[0]):
         raise UnsupportedError(

@@ -25,11 +25,16 @@ from pdeloom.references.piecewise import inset
 DIFFERENCE = np.array(coefficients(deriv=1, offsets=[0, 1])["coefficients"])
 
 
-def solve_on_grid(form: EllipticForm, axes: Sequence[GradedAxis]) -> np.ndarray:
-    """The solution at every node of the bounding box; zero inside holes."""
+def solve_on_grid(form: EllipticForm, axes: Sequence[GradedAxis]) -> tuple[np.ndarray, complex]:
+    """The solution at every node of the bounding box, zero inside holes, and its imbalance.
+
+    Under a gauge, the solution is zero at its first node, and an even source makes up for what
+    enters but does not leave. The imbalance is that source, relative to the given ones.
+    """
     scheme = _Scheme(form, axes)
-    values = scheme.solve().reshape(scheme.node_counts)
-    return np.pad(values, [(0, int(axis.periodic)) for axis in axes], mode="wrap")
+    values, imbalance = scheme.solve()
+    seams = [(0, int(axis.periodic)) for axis in axes]
+    return np.pad(values.reshape(scheme.node_counts), seams, mode="wrap"), imbalance
 
 
 class _Scheme:
@@ -59,13 +64,16 @@ class _Scheme:
             edges = axes[i].edges[self.blocks[i] + side]
             at_edge = (self.sides[i] == side) & ((self.lows, self.highs)[side][i] == edges)
             conditions = walls[tuple(self.blocks)]
-            for k, wall in enumerate(form.walls):
+            for k, wall in form.walls.items():
                 if (corners := np.flatnonzero(at_edge & (conditions == k))).size:
                     self._add_wall(wall, corners, i, side)
 
-    def solve(self) -> np.ndarray:
+    def solve(self) -> tuple[np.ndarray, complex]:
         products = (test.T @ sparse.diags_array(w) @ trial for test, w, trial in self.terms)
         matrix = sparse.csr_array(sum(products))
+        first = self.value.indices.min()
+        if self.form.gauge:
+            self.given_count[first] = 1
         self._require_anchors()
         solution = self.given_sum / np.maximum(self.given_count, 1)
         free = np.flatnonzero((self.value.sum(axis=0) > 0) & (self.given_count == 0))
@@ -80,11 +88,23 @@ class _Scheme:
             )
         except RuntimeError:
             raise UnsupportedError("the conditions do not single out one solution") from None
-        # Thin cells make the summed matrix leak by rounding. Term by term the residual does not.
-        for _ in range(3):
-            terms = (test.T @ (weight * (trial @ solution)) for test, weight, trial in self.terms)
-            solution[free] -= factors.solve(sum(terms, self.source)[free])
-        return solution
+
+        def settle(values: np.ndarray, source: np.ndarray) -> complex:
+            """Solves in place, and returns what is left of the first node's equation."""
+            # Thin cells make the summed matrix leak by rounding; the terms one by one do not.
+            for _ in range(3):
+                values[free] -= factors.solve(self._residual(values, source)[free])
+            return self._residual(values, source)[first]
+
+        left = settle(solution, self.source)
+        if not self.form.gauge:
+            return solution, 0
+        response, even = np.zeros_like(solution), self.value.T @ self.volumes
+        strength = -left / settle(response, even)
+        return solution + strength * response, strength * even.sum() / (abs(self.source).sum() or 1)
+
+    def _residual(self, values: np.ndarray, source: np.ndarray) -> np.ndarray:
+        return sum((test.T @ (w * (trial @ values)) for test, w, trial in self.terms), source)
 
     def _picker(self, nodes: np.ndarray) -> sparse.csr_array:
         """The matrix that reads one node for each corner."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial, reduce
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.interpolate import NdBSpline, make_interp_spline
@@ -13,6 +13,7 @@ from pdeloom.references.finite_differences.elliptic_form import EllipticForm
 from pdeloom.references.finite_differences.elliptic_scheme import solve_on_grid
 from pdeloom.references.finite_differences.graded_axis import GradedAxis
 from pdeloom.references.finite_differences.patchwork import Block, Patchwork
+from pdeloom.references.gauge import check_balance
 from pdeloom.references.piecewise import inset, rounding
 
 # The powers of h to cancel. The grading turns a re-entrant corner's 4/3, 8/3, … into 16/3, 32/3, ….
@@ -23,7 +24,11 @@ COARSEST = {1: 8, 2: 2, 3: 1}
 # Memory then stays near 1.5 GB. A complex problem gets half as many.
 MAX_CELLS = {1: 500_000, 2: 600_000, 3: 120_000}
 
-Level = tuple[list[GradedAxis], np.ndarray]
+
+class Level(NamedTuple):
+    axes: list[GradedAxis]
+    values: np.ndarray
+    imbalance: complex
 
 
 def refinements(form: EllipticForm) -> Iterator[Approximation]:
@@ -31,17 +36,24 @@ def refinements(form: EllipticForm) -> Iterator[Approximation]:
     blocks = list(map(tuple, np.argwhere(form.blocks.inside).tolist()))
     levels: list[Level] = []
     current: dict[Block, np.ndarray] = {}
+    imbalance = 0.0
     for finished, axes in enumerate(_grids(form), start=1):
-        levels = [*levels, (axes, solve_on_grid(form, axes))][-len(EXPONENTS) - 1 :]
+        levels = [*levels, Level(axes, *solve_on_grid(form, axes))][-len(EXPONENTS) - 1 :]
         previous, current = current, {block: _extrapolate(levels, block) for block in blocks}
+        patches = {b: partial(_evaluate_patch, axes, b, _tensor_spline(current[b])) for b in blocks}
+        patchwork = Patchwork(edges, patches, 1, levels[-1].values.dtype)
+        shift = form.gauge.value - patchwork(form.gauge.point)[0, 0] if form.gauge else 0
+        current = {block: values + shift for block, values in current.items()}
+        before, imbalance = imbalance, abs(_weights(levels) @ [each.imbalance for each in levels])
         # The coarsest grids could all miss a narrow source, and so agree.
         if finished < 3:
             continue
-        patches = {b: partial(_evaluate_patch, axes, b, _tensor_spline(current[b])) for b in blocks}
-        patchwork = Patchwork(edges, patches, 1, levels[-1][1].dtype)
+        check_balance(before, imbalance)
         # Evenly spread probes can miss an error that sits at a corner; the graded cells cannot.
         unseen = _change(axes, previous, current) / 3 + sum(map(rounding, problem.axes, edges))
-        yield Approximation(partial(_evaluate, patchwork, problem.fields[0]), unseen=unseen)
+        yield Approximation(
+            partial(_evaluate, patchwork, shift, problem.fields[0]), unseen=unseen + imbalance
+        )
 
 
 def _grids(form: EllipticForm) -> Iterator[list[GradedAxis]]:
@@ -69,16 +81,19 @@ def _extrapolate(levels: Sequence[Level], block: Block) -> np.ndarray:
     """
     *coarser, finest = [
         values[tuple(axis.nodes_of(piece) for axis, piece in zip(axes, block, strict=True))]
-        for axes, values in levels
+        for axes, values, _ in levels
     ]
-    densities = np.array([axes[0].density for axes, _ in levels])
-    powers = np.array([0, *EXPONENTS])[: len(levels), None]
-    weights = np.linalg.solve((densities[-1] / densities) ** powers, np.eye(len(levels))[0])
     result = finest
-    for weight, values in zip(weights[:-1], coarser, strict=True):
+    for weight, values in zip(_weights(levels)[:-1], coarser, strict=True):
         difference = values - _resample(finest, _even_nodes(values))
         result = result + weight * _resample(difference, _even_nodes(finest))
     return result
+
+
+def _weights(levels: Sequence[Level]) -> np.ndarray:
+    densities = np.array([level.axes[0].density for level in levels])
+    powers = np.array([0, *EXPONENTS])[: len(levels), None]
+    return np.linalg.solve((densities[-1] / densities) ** powers, np.eye(len(levels))[0])
 
 
 def _change(
@@ -128,5 +143,5 @@ def _evaluate_patch(
     return spline(np.stack(even, axis=1))[:, None]
 
 
-def _evaluate(patchwork: Patchwork, field: str, points: np.ndarray) -> Fields:
-    return {field: patchwork(points)[:, 0]}
+def _evaluate(patchwork: Patchwork, shift: complex, field: str, points: np.ndarray) -> Fields:
+    return {field: patchwork(points)[:, 0] + shift}

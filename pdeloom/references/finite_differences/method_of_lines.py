@@ -150,6 +150,8 @@ class _History:
             **options,
         )
         for step in march(solver, time.name, self.max_steps - self.steps):
+            if step.t - step.t_old < 16 * np.spacing(abs(step.t)):
+                continue  # Rounding left this sliver before the end. It has no room for samples.
             for t in step.t_old + SAMPLES * (step.t - step.t_old):
                 times.append(t)
                 samples.append(sample(t, step(t)))

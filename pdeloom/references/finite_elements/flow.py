@@ -21,10 +21,10 @@ from pdeloom.references.finite_elements.weak_form import (
     gradient,
     normal_slope,
     normals,
-    read_gauge,
     read_walls,
     without_second_derivatives,
 )
+from pdeloom.references.gauge import read_gauge
 
 _NO_TRACTION = (
     "the conditions do not decide the force on the fluid; at an outlet give the pressure or the "

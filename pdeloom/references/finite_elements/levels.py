@@ -16,6 +16,7 @@ from pdeloom.references.finite_elements.system import System
 from pdeloom.references.finite_elements.transient import march
 from pdeloom.references.finite_elements.triangulation import Sizes, TooManyCellsError
 from pdeloom.references.finite_elements.weak_form import WeakForm
+from pdeloom.references.gauge import check_balance
 
 
 def levels(form: WeakForm, tol: float) -> Iterator[Approximation | None]:
@@ -34,7 +35,7 @@ def levels(form: WeakForm, tol: float) -> Iterator[Approximation | None]:
 def _steady(form: WeakForm) -> Iterator[Approximation]:
     # The error at the gauge's point shifts the whole field.
     anchors = form.gauge.point if form.gauge else np.empty((0, 2))
-    sizes: Sizes | None = first_sizes(form.layout)
+    sizes: Sizes | None = first_sizes(form)
     coarse, failures, norms = None, 0, []
     while sizes:
         mesh = build_mesh(form.layout, sizes, _most_cells(form))
@@ -46,14 +47,16 @@ def _steady(form: WeakForm) -> Iterator[Approximation]:
             sizes = next_sizes(mesh, np.ones(len(mesh.cells)), anchors)
             continue
         if coarse:
-            _check_balance(coarse, solution)
+            check_balance(coarse.imbalance, solution.imbalance)
         norms.append(solution.norms)
-        yield _without_vanishing_fields(solution, norms[-3:])
+        level = _without_vanishing_fields(solution, norms[-3:])
+        # No level may pass for converged while its imbalance could yet prove to be the problem's.
+        yield replace(level, unseen=level.unseen + solution.imbalance)
         coarse, sizes = solution, next_sizes(mesh, solution.errors, anchors)
 
 
 def _transient(form: WeakForm, tol: float) -> Iterator[Approximation | None]:
-    sizes: Sizes | None = first_sizes(form.layout)
+    sizes: Sizes | None = first_sizes(form)
     # Steps shorten on every level, so that the change between levels shows their error too.
     step_tolerance = min(1e-3, np.sqrt(tol) / 10)
     while sizes:
@@ -91,12 +94,3 @@ def _without_vanishing_fields(
     nodal = solution.nodal | {field: 0 * solution.nodal[field] for field in vanishing}
     unseen = max(vanishing.values(), default=0.0)
     return Approximation(replace(solution, nodal=nodal).evaluate, unseen=unseen)
-
-
-def _check_balance(coarse: SteadySolution, fine: SteadySolution) -> None:
-    """An imbalance that a finer mesh leaves as it was belongs to the problem, not to the mesh."""
-    if fine.imbalance > 1e-9 and abs(fine.imbalance - coarse.imbalance) < 0.02 * fine.imbalance:
-        raise UnsupportedError(
-            "there is no steady solution: what enters and what leaves differ by "
-            f"{fine.imbalance:.1e} of their size, and no condition lets the rest out"
-        )

@@ -16,11 +16,10 @@ from pdeloom.references.finite_elements.weak_form import (
     gradient,
     normal_slope,
     normals,
-    read_gauge,
     read_walls,
-    solved_for,
     without_second_derivatives,
 )
+from pdeloom.references.gauge import read_gauge, solved_for
 
 _UNCLEAR_FLUX = (
     "it cannot tell which flux is continuous where a coefficient jumps; write the equation with "
@@ -58,7 +57,7 @@ def _check_derivatives(problem: Problem) -> None:
             raise UnsupportedError(
                 f"it takes equations of first order in time and second in space, not {each}"
             )
-    equations = [*problem.equations, *(e for each in problem.conditions for e in each.equations)]
+    equations = problem.all_equations
     not_analytic = (sympy.Abs, sympy.re, sympy.im, sympy.conjugate)
     if problem.is_complex and any(
         partials(node) for each in equations for node in each.residual.atoms(*not_analytic)

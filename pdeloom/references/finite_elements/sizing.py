@@ -4,10 +4,13 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.spatial import KDTree
 
+from pdeloom.geometry import tensor_grid
 from pdeloom.references.finite_elements.element import DEGREE
-from pdeloom.references.finite_elements.layout import Layout
 from pdeloom.references.finite_elements.mesh import Mesh
 from pdeloom.references.finite_elements.triangulation import Sizes, mesh_units
+from pdeloom.references.finite_elements.weak_form import WeakForm
+from pdeloom.references.piecewise import residuals
+from pdeloom.references.steepness import steep_stretches
 
 GROWTH = 2.2
 """Each mesh has about this many times the cells of the last."""
@@ -18,9 +21,22 @@ _CORNER_SHRINKAGE = 1 / 40
 _GRADING = 0.7
 
 
-def first_sizes(layout: Layout) -> Sizes:
-    area = np.prod(np.ptp(layout.bounds, axis=1) / mesh_units(layout.bounds))
-    return lambda points: np.full(len(points), np.sqrt(area) / 6)
+def first_sizes(form: WeakForm) -> Sizes:
+    """Even sizes, but small at each narrow spot of the data, which coarse cells could all miss."""
+    bounds, units = form.layout.bounds, mesh_units(form.layout.bounds)
+    even = np.sqrt(np.prod(np.ptp(bounds, axis=1) / units)) / 6
+    flanks = [steep_stretches(axis, residuals(form.problem)) for axis in form.problem.space]
+    spots = tensor_grid([each.mean(axis=1) for each in flanks]) / units
+    if not len(spots):
+        return lambda points: np.full(len(points), even)
+    widths = (tensor_grid([np.ptp(each, axis=1) for each in flanks]) / units).min(axis=1)
+    tree = KDTree(spots)
+
+    def sizes(points: np.ndarray) -> np.ndarray:
+        distances, nearest = tree.query(points)
+        return np.minimum(even, widths[nearest] + _GRADING * distances)
+
+    return sizes
 
 
 def next_sizes(mesh: Mesh, errors: np.ndarray, anchors: np.ndarray) -> Sizes | None:

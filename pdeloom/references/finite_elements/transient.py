@@ -2,7 +2,6 @@
 
 from collections.abc import Generator
 from dataclasses import dataclass
-from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -10,13 +9,13 @@ import sympy
 from numpy.polynomial import legendre
 
 from pdeloom.errors import UnsupportedError
-from pdeloom.problems import Axis, Problem, evaluate
+from pdeloom.problems import Problem, evaluate
 from pdeloom.references.approximation import Fields
 from pdeloom.references.finite_elements.factors import Factors
 from pdeloom.references.finite_elements.radau import STAGES, TO_LEGENDRE, Radau
 from pdeloom.references.finite_elements.space import Space
-from pdeloom.references.finite_elements.switches import level_functions, roots, switches
 from pdeloom.references.finite_elements.system import System
+from pdeloom.references.piecewise import piece_edges, residuals
 
 _MOST_BYTES = 700e6
 
@@ -72,7 +71,7 @@ def march(system: System, tolerance: float) -> Generator[None, None, TransientSo
     state = Factors(mass.astype(system.dtype)).solve(load)
     radau, largest = Radau(system, instant), norm(state)
     times, series, squares = [axis.low], [], np.zeros(len(system.mesh.cells))
-    for start, stop in pairwise(_restarts(form.problem, axis)):
+    for start, stop in pairwise(piece_edges(axis, residuals(form.problem))):
         state = _meet_constraints(system, state, start + instant)
         # Data that disagree make a start rough, so steps begin short.
         steps = _Steps(start, stop, span * tolerance**0.6, (64 * instant, span * tolerance**0.2))
@@ -139,23 +138,3 @@ class _Steps:
     def _divide(self, length: float) -> None:
         self.left, self._taken = int(np.ceil((self._stop - self.time) / length)), 0
         self.length = (self._stop - self.time) / self.left
-
-
-def _restarts(problem: Problem, axis: Axis) -> list[float]:
-    """The ends of the time axis, and between them the times at which a formula changes branch."""
-    equations = [*problem.equations, *(e for each in problem.conditions for e in each.equations)]
-
-    def height(level: sympy.Expr, time: np.ndarray) -> np.ndarray:
-        return evaluate(level, {axis.symbol: time})
-
-    changes = sorted(
-        time
-        for level in level_functions(switches(each.residual for each in equations))
-        if level.free_symbols == {axis.symbol}
-        for time in roots(partial(height, level), axis.low, axis.high)
-    )
-    gap, times = 1e-10 * (axis.high - axis.low), [axis.low]
-    for time in changes:
-        if times[-1] + gap < time < axis.high - gap:
-            times.append(time)
-    return [*times, axis.high]

@@ -8,9 +8,9 @@ import sympy
 
 from pdeloom.errors import UnsupportedError
 from pdeloom.problems import Axis, Partial, Problem, derivative, evaluate, normal, partial, partials
-from pdeloom.problems.structure import solve_for
 from pdeloom.references.finite_elements.layout import TYPICAL, Layout, Piece, bind
 from pdeloom.references.finite_elements.switches import settle
+from pdeloom.references.gauge import Gauge
 
 SAME_DIRECTION = 1e-4
 """Directions that differ by fewer radians than this are one."""
@@ -34,15 +34,6 @@ class Wall:
     terms: Terms
     constraints: tuple[Constraint, ...] = ()
     is_open: bool = False
-
-
-@dataclass(frozen=True)
-class Gauge:
-    """The value at one point of a field that is otherwise known only up to a constant."""
-
-    field: str
-    point: np.ndarray
-    value: complex
 
 
 @dataclass(frozen=True)
@@ -155,31 +146,3 @@ def read_walls(
                 raise UnsupportedError(f"on '{name}', {reason}") from None
         walls.setdefault(kinds[kind], []).append(index)
     return walls
-
-
-def read_gauge(problem: Problem, floating: str | None) -> Gauge | None:
-    """The point condition that fixes the `floating` field, if there is such a field."""
-    points = [condition for condition in problem.conditions if condition.kind == "point"]
-    if floating is None:
-        if points:
-            raise UnsupportedError(
-                f"the condition at '{points[0].key}' is one too many, since the boundary "
-                "conditions already decide the solution"
-            )
-        return None
-    space = problem.space
-    if len(points) == 1 and len(points[0].equations) == 1 and len(points[0].fixed) == 2:
-        point = {axis.symbol: points[0].fixed[axis.name] for axis in space}
-        value = solved_for(points[0].equations[0].residual, partial(floating))
-        if value is not None:
-            return Gauge(floating, np.array([list(point.values())]), evaluate(value, point))
-    raise UnsupportedError(
-        f"the boundary conditions leave a constant free in {floating}, so there is no solution or "
-        f"there are many; give the value of {floating} at exactly one point, with a key such as "
-        f'"{space[0].name} = …, {space[1].name} = …"'
-    )
-
-
-def solved_for(residual: sympy.Expr, unknown: Partial) -> sympy.Expr | None:
-    """The value that an equation gives to `unknown`, if it holds no other and is linear."""
-    return solve_for(residual, unknown) if partials(residual) == {unknown} else None

@@ -72,6 +72,8 @@ def _shape_for_data(equations: PeriodicEquations, grid: FourierGrid, tail: float
         return (LEAST_SIZE,) * len(grid.shape)
     # Times in no simple ratio, so that a source such as sin(πt) is not zero at them all.
     times = np.interp([0.13, 0.41, 0.67, 0.97], [0, 1], [equations.time.low, equations.time.high])
+    if len(stops := equations.stops) > 2:
+        times = np.append(times, ((stops[1:] + stops[:-1]) / 2)[:: len(stops) // 16 + 1])
     with np.errstate(all="ignore"):
         values = np.concatenate(
             [equations.tabulate(data, t, grid.coordinates(), {}) for t in times]

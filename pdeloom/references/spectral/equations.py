@@ -9,6 +9,7 @@ import sympy
 from pdeloom.errors import UnsupportedError
 from pdeloom.problems import Axis, Partial, Problem, evaluate, partials
 from pdeloom.references.evolution import in_time_only, read_evolution
+from pdeloom.references.piecewise import inset, piece_edges
 from pdeloom.references.spectral.fourier import FourierGrid, Shape
 
 LinearTerms = dict[tuple[int, Partial], complex]
@@ -25,6 +26,13 @@ class PeriodicEquations:
     linear: LinearTerms
     remainders: list[sympy.Expr]
     initial: list[sympy.Expr]
+    stops: np.ndarray
+    """The ends of time, and between them where the data jump or are steep. No step crosses one."""
+
+    @property
+    def margin(self) -> float:
+        """How far inside a step its ends are evaluated, to be on the right side of a jump."""
+        return inset(self.time) if len(self.stops) > 2 else 0.0
 
     def grid(self, shape: Shape) -> FourierGrid:
         return FourierGrid(self.problem.space, shape, self.problem.is_complex)
@@ -85,7 +93,8 @@ def recognise(problem: Problem) -> PeriodicEquations:
             else:
                 remainders[row] += coefficient * term
     states, initial = list(evolution.rates), list(evolution.initial.values())
-    return PeriodicEquations(problem, evolution.time, states, linear, remainders, initial)
+    stops = piece_edges(evolution.time, remainders)
+    return PeriodicEquations(problem, evolution.time, states, linear, remainders, initial, stops)
 
 
 class Remainder:

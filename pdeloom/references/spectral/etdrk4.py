@@ -77,6 +77,7 @@ class ModalSystem:
         self.lifetime = 1 / np.maximum(-self.rates.real.max(axis=0), least_rate)
         self.period = 1 / np.maximum(np.abs(self.rates).min(axis=0), least_rate)
         self._leftover = coupling - shifted
+        self._margin = equations.margin
         self._is_scalar = len(linear) == 1
         self._weights = lru_cache(maxsize=4)(self._compute_weights)
 
@@ -100,12 +101,12 @@ class ModalSystem:
         """One step of length h. `n1` is the forcing at its start, if that is known."""
         z, half, whole, a21, a32, a41, a43, b1, b2, b4 = self._weights(h)
         if n1 is None:
-            n1 = self.forcing(t, state)
+            n1 = self.forcing(t + self._margin, state)
         stage = half * state + a21 * n1
         n2 = self.forcing(t + h / 2, stage)
         n3 = self.forcing(t + h / 2, stage + a32 * (n2 - n1))
         free = whole * state
-        n4 = self.forcing(t + h, free + a41 * n1 + a43 * n3)
+        n4 = self.forcing(t + h - self._margin, free + a41 * n1 + a43 * n3)
         middle = 0.5 * (n2 + n3)
         return Step(z, state, free + b1 * n1 + b2 * middle + b4 * n4, h, (n1, middle, n4))
 

@@ -68,11 +68,13 @@ class March:
         system, state = self._start(grid, modes)
         t, h = time.low, accuracy.longest_step
         shortest = max(SHORTEST_STEP * self._duration, 4 * np.spacing(abs(time.high)))
+        stops = self._equations.stops
         while time.high - t > shortest:
             yield
-            h, grid = min(h, (time.high - t) / 2), system.grid
+            stop = stops[np.searchsorted(stops, t + shortest)]
+            h, grid = min(h, (stop - t) / 2), system.grid
             with np.errstate(all="ignore"):
-                forcing = system.forcing(t, state)
+                forcing = system.forcing(t + self._equations.margin, state)
                 middle = system.step(t, state, h, forcing).end
                 end = system.step(t + h, middle, h).end
                 gap = system.to_modes(end - system.step(t, state, 2 * h, forcing).end)
@@ -94,7 +96,8 @@ class March:
                 self.trajectory.record(t + h, h, system, middle)
                 self.mean_squares += power * 2 * h / self._duration
                 following = self._system_on(self._coarser(grid.shape, tails))
-                t, system, state = t + 2 * h, following, following.adopt(end, system)
+                t = stop if stop - (t + 2 * h) <= shortest else t + 2 * h
+                system, state = following, following.adopt(end, system)
             h = max(self._next_length(h, error), shortest)
         self.last_shape = system.grid.shape
 
