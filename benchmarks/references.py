@@ -203,7 +203,7 @@ def accuracy():
     if data:
         profile, solution = AIRFOIL_FILES
         parameters = {"profile": str(data / profile)}
-        targets.append(("airfoil", parameters, "finite-elements", 3e-3, (solution, {})))
+        targets.append(("airfoil", parameters, "finite-elements", 1e-3, (solution, {})))
     for source, parameters, solver, target, check in targets:
         problem = load_problem(source, **parameters)
         started = time.perf_counter()

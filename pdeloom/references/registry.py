@@ -10,6 +10,7 @@ from types import ModuleType
 
 from pdeloom.errors import InputError, UnsupportedError, suggest
 from pdeloom.problems import Problem
+from pdeloom.references.piecewise import jump_tests, residuals
 
 # Best first: `auto` takes the first that fits.
 SOLVERS = {
@@ -22,6 +23,17 @@ SOLVERS = {
     "imex": "imex",
 }
 BY_NAME_ONLY = {"imex"}
+
+
+def automatic_order(problem: Problem) -> list[str]:
+    """The solvers that `auto` tries, best first."""
+    names = [name for name in SOLVERS if name not in BY_NAME_ONLY]
+    if len(problem.space) == 1 and problem.order(problem.space[0].name) == 2:
+        tests = (test for residual in residuals(problem) for test in jump_tests(residual))
+        if any(test.free_symbols == {problem.space[0].symbol} for test in tests):
+            # Finite differences cut space at a jump, where a Fourier series converges slowly.
+            names.sort(key=lambda name: name == "spectral")
+    return names
 
 
 def solver_module(name: str) -> ModuleType:

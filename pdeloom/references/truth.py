@@ -10,7 +10,7 @@ from pdeloom.errors import InputError, UnsupportedError
 from pdeloom.problems import Problem
 from pdeloom.references.approximation import Fields
 from pdeloom.references.refine import refine
-from pdeloom.references.registry import BY_NAME_ONLY, SOLVERS, objection, solver_module
+from pdeloom.references.registry import automatic_order, objection, solver_module
 
 DEFAULT_TIME_LIMIT = 300.0
 PROBE_COUNT = 4096
@@ -53,7 +53,7 @@ def find_truth(
         if not value > 0:
             raise InputError(f"The {option} must be a positive number, not {value}.")
     deadline = time.monotonic() + time_limit
-    names = [name for name in SOLVERS if name not in BY_NAME_ONLY] if solver == "auto" else [solver]
+    names = automatic_order(problem) if solver == "auto" else [solver]
     reasons = {}
     for name in names:
         if reason := objection(name, problem):

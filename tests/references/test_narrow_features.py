@@ -54,6 +54,28 @@ def test_a_short_pulse_is_not_stepped_over(solver, source, domain, conditions):
     )
 
 
+@pytest.mark.parametrize("where", ["source", "initial"])
+def test_fourier_modes_notice_a_thin_strip_and_differences_resolve_it(where):
+    strip = "where(abs(x - 1.00071) < 1e-4, 5000, 0)"
+    given = {"source": "0", "initial": "0", where: strip}
+    problem = Problem(
+        fields=["u"],
+        equations=[f"u_t = u_xx - u + {given['source']}"],
+        domain={"t": [0, 1], "x": [0, "2*pi"], "periodic": ["x"]},
+        conditions={"initial": f"u = 1 + {given['initial']}"},
+    )
+    truth = find_truth(problem, 1e-4, time_limit=1, solver="spectral")
+    x, k = np.linspace(0, 2 * np.pi, 65), np.arange(-2000, 2001)[:, None]
+    decay = np.exp(-(k**2 + 1))
+    response = (1 - decay) / (k**2 + 1) if where == "source" else decay
+    exact = np.exp(-1) + (response * np.cos(k * (x - 1.00071))).sum(axis=0) / (2 * np.pi)
+    found = truth.evaluate(np.column_stack([np.ones_like(x), x]))["u"]
+    assert relative_l2(found, exact) < 0.1
+    truth = find_truth(problem, 1e-4)
+    found = truth.evaluate(np.column_stack([np.ones_like(x), x]))["u"]
+    assert relative_l2(found, exact) <= 3 * truth.error_estimate <= 3e-4
+
+
 def test_a_small_heater_is_meshed():
     problem = Problem(
         fields=["u"],

@@ -7,15 +7,17 @@ time, variable coefficients and sources. Each level adapts its steps and its gri
 from collections.abc import Iterator
 from functools import cache
 from itertools import count
+from math import prod
 
 import numpy as np
 
 from pdeloom.errors import UnsupportedError
 from pdeloom.problems import Problem
 from pdeloom.references.approximation import Approximation
+from pdeloom.references.piecewise import piece_edges
 from pdeloom.references.spectral.equations import PeriodicEquations, Remainder, recognise
 from pdeloom.references.spectral.etdrk4 import ModalSystem
-from pdeloom.references.spectral.fourier import FourierGrid, Shape
+from pdeloom.references.spectral.fourier import GAUSS_NODES, FourierGrid, Shape
 from pdeloom.references.spectral.marching import LEAST_TAIL, Accuracy, March
 
 __all__ = ["recognise", "refinements"]
@@ -28,16 +30,25 @@ def refinements(problem: Problem, tol: float) -> Iterator[Approximation | None]:
     equations = recognise(problem)
     time, dimension = equations.time, len(problem.space)
 
+    data_shape = _shape_to_notice(problem, equations.spatial_data())
+    first_size = max(*data_shape, *_shape_to_notice(problem, equations.initial))
+    first_points = max(FIRST_POINTS, first_size**dimension)
+    if first_points > MOST_POINTS:
+        raise UnsupportedError("the data have a feature that is too narrow for its finest grid")
+
     @cache
-    def initial_on(point_count: int) -> tuple[FourierGrid, np.ndarray]:
+    def initial_on(level: int) -> tuple[FourierGrid, np.ndarray]:
+        point_count = min(first_points * 4**level, MOST_POINTS)
         grid = equations.grid((round(point_count ** (1 / dimension)),) * dimension)
         with np.errstate(all="ignore"):
-            modes = grid.project(equations.initial_state)
+            # Once the grid can grow no more, the rule must, or levels would share its error.
+            is_capped = first_points * 4**level > MOST_POINTS
+            modes = grid.project(equations.initial_state, GAUSS_NODES + is_capped * level)
         if not np.isfinite(modes).all():
             raise UnsupportedError("the initial value is not finite everywhere")
         return grid, modes
 
-    grid, modes = initial_on(FIRST_POINTS)
+    grid, modes = initial_on(0)
     with np.errstate(all="ignore"):
         shift = Remainder(equations, grid).linearised(time.low, modes)
     system_on = cache(lambda shape: ModalSystem(equations, shape, shift))
@@ -47,11 +58,13 @@ def refinements(problem: Problem, tol: float) -> Iterator[Approximation | None]:
         step_error = 1e-4 / 16**level
         # Modes are dear behind a kink, so once within the tolerance the grids refine more slowly.
         tail = max(step_error, np.sqrt(step_error * tol), LEAST_TAIL)
-        point_count = min(FIRST_POINTS * 4**level, MOST_POINTS)
-        grid, modes = initial_on(point_count)
+        grid, modes = initial_on(level)
+        point_count = prod(grid.shape)
         # Rough data alias into the low modes, which only a finer grid at each level can show.
         needed = _shape_for_data(equations, grid, tail)
-        doubled = np.multiply(2, march.last_shape) if march else 4 * LEAST_SIZE
+        doubled = (
+            np.multiply(2, march.last_shape) if march else np.maximum(data_shape, 4 * LEAST_SIZE)
+        )
         least_shape = tuple(np.minimum(needed, doubled).tolist())
         longest_step = (time.high - time.low) / 16 / 1.5**level
         accuracy = Accuracy(step_error, tail, longest_step, least_shape, point_count)
@@ -63,6 +76,17 @@ def refinements(problem: Problem, tol: float) -> Iterator[Approximation | None]:
         )
         if is_full or step_error < 1e-14:
             return
+
+
+def _shape_to_notice(problem: Problem, expressions: list) -> Shape:
+    """The coarsest shape with a point in every strip or pulse of the expressions."""
+    sizes = []
+    for axis in problem.space:
+        length = axis.high - axis.low
+        widths = [np.diff(piece_edges(axis, [each])[1:-1]) for each in expressions]
+        narrowest = np.concatenate([[length], *widths]).min()
+        sizes.append(2 ** int(np.ceil(np.log2(length / narrowest))))
+    return tuple(sizes)
 
 
 def _shape_for_data(equations: PeriodicEquations, grid: FourierGrid, tail: float) -> Shape:

@@ -107,7 +107,11 @@ class FourierGrid:
         adopted[both] = modes[both] * shared.below_nyquist
         return adopted
 
-    def project(self, function: Callable[[tuple[np.ndarray, ...]], np.ndarray]) -> np.ndarray:
+    def project(
+        self,
+        function: Callable[[tuple[np.ndarray, ...]], np.ndarray],
+        node_count: int = GAUSS_NODES,
+    ) -> np.ndarray:
         """A function's true Fourier coefficients, by Gauss's rule in every cell.
 
         Sampling would alias a kink across the periodic ends into every mode, and so leave the
@@ -116,9 +120,9 @@ class FourierGrid:
         sampled = self.to_modes(function(self.coordinates()))
         if np.all(self.tails(sampled)[0] <= 1e-29 * self.power(sampled)):
             return sampled
-        nodes, weights = np.polynomial.legendre.leggauss(GAUSS_NODES)
+        nodes, weights = np.polynomial.legendre.leggauss(node_count)
         modes = np.zeros_like(sampled)
-        for chosen in map(list, product(range(GAUSS_NODES), repeat=len(self.shape))):
+        for chosen in map(list, product(range(node_count), repeat=len(self.shape))):
             offsets = (1 + nodes[chosen]) / 2
             phase = prod(
                 np.exp(-2j * np.pi * numbers * offset / size)
