@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 
 from pdeloom.errors import InputError
-from pdeloom.problems import Condition, Equation, Problem, partial, partials
-from pdeloom.problems.density import Density
+from pdeloom.problems import Condition, Equation, Problem, partial
+from pdeloom.problems.density import Density, drivers
 from pdeloom.problems.structure import free_constants
 from pdeloom.solvers.built_in import BuiltIn
 from pdeloom.solvers.evolution import discount
@@ -115,7 +115,7 @@ def strong_form(problem: Problem, built_in: BuiltIn) -> list[Block]:
         return lifted(problem, built_in.lifts, [weight * each for each in expressions])
 
     residuals = [equation.residual for equation in problem.equations]
-    inside = bind_arguments(_draw_inside, Density(problem, _sources(problem, built_in)))
+    inside = bind_arguments(_draw_inside, Density(problem, drivers(problem)))
     blocks = [Block("equations", formula(residuals), inside, dimension)]
     for condition in (*built_in.left_over, *anchors(problem)):
         residuals = [equation.residual for equation in condition.equations]
@@ -145,14 +145,6 @@ def anchors(problem: Problem) -> list[Condition]:
     key = ", ".join(f"{name} = {value:g}" for name, value in fixed.items())
     equations = tuple(Equation(partial(field), f"{field} = 0") for field in free)
     return [Condition(key, "point", equations, fixed=fixed)]
-
-
-def _sources(problem: Problem, built_in: BuiltIn) -> list[sympy.Expr]:
-    """What drives the solution, and so hints at where its mass lies."""
-    terms = [
-        term for equation in problem.equations for term in sympy.Add.make_args(equation.residual)
-    ]
-    return [*(term for term in terms if not partials(term)), *built_in.lifts.values()]
 
 
 def _draw_inside(

@@ -1,6 +1,5 @@
 """One network in training."""
 
-import math
 import statistics
 import time
 from collections.abc import Iterator
@@ -28,6 +27,7 @@ _NEAR = 3e-2
 _CORRECTING_STEPS = 3
 _GAIN_OF_CORRECTING = 4
 _BALANCE_EVERY = 10
+_FINER = 3
 
 
 class Candidate:
@@ -43,7 +43,10 @@ class Candidate:
     ) -> None:
         # Weights are drawn on the CPU, so that a seed means the same on every device.
         self.model = method.model(architecture)
-        self.model.network.randomise(torch.Generator().manual_seed(int(rng.integers(2**63))))
+        # What a trained network leaves undone is finer than what it has learned.
+        self._detail: float = parent._detail * _FINER if parent else 1
+        generator = torch.Generator().manual_seed(int(rng.integers(2**63)))
+        self.model.network.randomise(generator, self._detail)
         self.model.to(device)
         self._points = Collocation(self.model, method.blocks, rng)
         self._optimizer = LevenbergMarquardt()

@@ -52,13 +52,18 @@ def _scale(model: Model, batches: Sequence[Batch], at_rest: list[Tensor], field:
         if not (responses > 1e-13 * demands).any():
             scale *= 1e8
             continue
-        ratio, chosen = (demands / responses).where(responses > 0, 0).max(0)
-        sign = -1.0 if moves[chosen] / responses[chosen] @ at_rest[chosen] > 0 else 1.0
+        ratio = float((demands / responses).where(responses > 0, 0).max())
+        # A long product cannot change its sign by training, so every equation votes on it.
+        votes = [
+            (move / response * rest / demand).mean().nan_to_num()
+            for move, response, rest, demand in zip(moves, responses, at_rest, demands, strict=True)
+        ]
+        sign = -1.0 if sum(votes) > 0 else 1.0
         if ratio == 0 or 0.8 < ratio < 1.25:
-            scale *= float(ratio)
+            scale *= ratio
             break
         # Full corrections would overshoot for ever on a nonlinear equation.
-        scale *= float(ratio) ** (0.5 if attempt else 1)
+        scale *= ratio ** (0.5 if attempt else 1)
     model.scales[field] = 0
     return sign * scale
 

@@ -3,9 +3,13 @@
 Importing this does not import torch.
 """
 
+import numpy as np
+
 from pdeloom.problems import Problem
 from pdeloom.problems.calculus import has_kink
-from pdeloom.problems.density import FEW_AXES
+from pdeloom.problems.density import FEW_AXES, drivers, product_shapes
+
+_MOST_UNSHARED_AXES = 32
 
 
 def refusal(problem: Problem) -> str | None:
@@ -24,6 +28,17 @@ def refusal(problem: Problem) -> str | None:
 def choose_method(problem: Problem) -> str:
     """3D where solutions tend to be short sums of products, and a plain network elsewhere."""
     if len(problem.axes) > FEW_AXES:
-        return "3d"
+        return "3d-unshared" if _has_unlike_axes(problem) else "3d"
     is_box = problem.region is None or problem.region.is_box
     return "3d" if is_box and problem.is_linear and len(problem.axes) > 1 else "pinn"
+
+
+def _has_unlike_axes(problem: Problem) -> bool:
+    """Whether the sources' factors differ from axis to axis by more than one MLP would hold."""
+    if len(problem.axes) > _MOST_UNSHARED_AXES:
+        return False
+    shapes = product_shapes(problem, drivers(problem), bins=32)
+    if not len(shapes):
+        return False
+    typical = np.median(shapes, axis=0)[[axis.kind == "space" for axis in problem.axes]]
+    return bool(np.abs(typical - typical[0]).max(initial=0) > 0.1) if len(typical) else False

@@ -54,7 +54,6 @@ def _hold_regions(model: Model, mixture: Mixture, rng: np.random.Generator) -> T
 @torch.no_grad()
 def _point_router_at_fronts(model: Model, mixture: Mixture, rng: np.random.Generator) -> None:
     """Fit the router's last layer to bands of the first field, split where it is steepest."""
-    assert mixture.router is not None
     problem, experts = model.problem, mixture.architecture.experts
     points = problem.sample(_POINTS, rng, "lattice")
     field = problem.fields[0]
@@ -71,9 +70,6 @@ def _point_router_at_fronts(model: Model, mixture: Mixture, rng: np.random.Gener
 
     tape: Tape = []
     mixture.gates(Basis(), model.tensor(points), tape)
-    features = np.vstack([tape[-1].input[0, 0, 0].cpu().numpy(), np.ones(len(points))])
-    weighted = features * (steepness / steepness.mean() + 0.3)
-    ridge = weighted @ features.T + np.eye(len(features))
-    fit = np.linalg.solve(ridge, weighted @ (logits - logits.mean(1, keepdims=True)))
-    last = mixture.router.layers[-1]
-    last.weight[0], last.bias[0] = model.tensor(fit[:-1].T), model.tensor(fit[-1])
+    emphasis = np.sqrt(steepness / steepness.mean() + 0.3)
+    targets = (logits - logits.mean(1, keepdims=True)).T * emphasis
+    tape[-1].fit(model.tensor(targets)[None, None], model.tensor(emphasis), ridge=5e-4)

@@ -8,6 +8,7 @@ import numpy as np
 from pdeloom.problems.density import FEW_AXES
 from pdeloom.solvers.methods.base import Method, Phase, Start, widened
 from pdeloom.solvers.methods.routing import divide_the_domain
+from pdeloom.solvers.methods.shaping import shape_like_sources
 from pdeloom.solvers.model import Model
 from pdeloom.solvers.networks.base import Architecture
 from pdeloom.solvers.networks.mixture import Mixture, UnsharedMixture
@@ -42,7 +43,9 @@ class ThreeD(Method):
 
     def opening(self, model: Model, rng: np.random.Generator) -> Iterator[Phase]:
         mixture = model.network
-        if isinstance(mixture, Mixture) and mixture.router is not None:
+        assert isinstance(mixture, Mixture)
+        shape_like_sources(model, mixture)
+        if mixture.router is not None:
             yield from divide_the_domain(model, mixture, rng)
 
     def grown(self, architecture: Architecture, settings: Settings) -> Architecture:

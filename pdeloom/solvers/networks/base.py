@@ -38,8 +38,8 @@ class Network(nn.Module, ABC):
         """Jets shaped (channel, output, point), at points shaped (point, axis)."""
 
     @abstractmethod
-    def randomise(self, generator: torch.Generator) -> None:
-        """Draw starting weights."""
+    def randomise(self, generator: torch.Generator, detail: float = 1) -> None:
+        """Draw starting weights, with first layers `detail` times steeper than usual."""
 
     @abstractmethod
     def inherit(self, smaller: Self) -> None:

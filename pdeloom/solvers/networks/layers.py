@@ -79,6 +79,23 @@ class Visit(NamedTuple):
                 sensitivity[channel, :, use, :, None], self.input[channel, :, use, None]
             )
 
+    @torch.no_grad()
+    def fit(self, targets: Tensor, multipliers: Tensor, ridge: float = 1e-4) -> None:
+        """Set the layer so that multipliers × its values are near `targets`, by ridge regression.
+
+        Both are shaped like one channel of the output, or broadcast to that.
+        """
+        inputs = torch.cat([self.input[0], torch.ones_like(self.input[0, :, :, :1])], 2)
+        inputs = inputs.expand(len(self.layer.weight), -1, -1, -1)
+        targets, multipliers = torch.broadcast_tensors(targets, multipliers)
+        count = inputs.shape[1] * inputs.shape[3]
+        gram = torch.einsum("guop,guip,gujp->goij", multipliers**2, inputs, inputs) / count
+        gram.diagonal(dim1=2, dim2=3).add_(ridge)
+        moments = torch.einsum("guop,guip->goi", multipliers * targets, inputs) / count
+        solution = torch.linalg.solve(gram, moments[..., None])[..., 0]
+        self.layer.weight.copy_(solution[..., :-1])
+        self.layer.bias.copy_(solution[..., -1])
+
 
 Tape = list[Visit]
 

@@ -79,10 +79,10 @@ class Mixture(Network):
         return shares.var(correction=0) / shares.mean() ** 2
 
     @torch.no_grad()
-    def randomise(self, generator: torch.Generator) -> None:
+    def randomise(self, generator: torch.Generator, detail: float = 1) -> None:
         dimension = self.frame.dimension
         self.experts.randomise(
-            generator, STEEPNESS[self.architecture.activation], output_size=1 / dimension
+            generator, detail * STEEPNESS[self.architecture.activation], output_size=1 / dimension
         )
         # A product of many factors neither vanishes nor explodes only if each starts near 1.
         self.experts.layers[-1].bias.add_(1 if dimension > FEW_AXES else 0.5)
@@ -91,7 +91,7 @@ class Mixture(Network):
                 0  # Many axes start alike, and part if need be.
             )
         if self.router is not None:
-            self.router.randomise(generator, steepness=1, output_size=1)
+            self.router.randomise(generator, steepness=detail, output_size=1)
 
     @torch.no_grad()
     def inherit(self, smaller: Self) -> None:

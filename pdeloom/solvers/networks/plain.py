@@ -31,8 +31,8 @@ class Plain(Network):
         multiplier = product_over_axes(basis, self.frame.multipliers(points, basis.axis_order))
         return jets.multiply(basis, multiplier, outputs)
 
-    def randomise(self, generator: torch.Generator) -> None:
-        steepness = STEEPNESS[self.architecture.activation] / self.frame.dimension**0.5
+    def randomise(self, generator: torch.Generator, detail: float = 1) -> None:
+        steepness = detail * STEEPNESS[self.architecture.activation] / self.frame.dimension**0.5
         self.mlp.randomise(generator, steepness, output_size=0.1)
 
     def inherit(self, smaller: Self) -> None:
