@@ -13,6 +13,7 @@ REASONS = {
     "stalled": "Larger networks no longer lower the error. The solution may be singular or may"
     " not exist, or the tolerance may be too close to rounding.",
     "interrupted": "Training was interrupted before it reached the tolerance.",
+    "running": "Training is still going on.",
 }
 
 

@@ -1,22 +1,18 @@
-"""The one training loop: try small networks, grow the best, stop when the estimate meets `tol`.
+"""The fast recipe: try small networks, grow the best, stop when the estimate meets `tol`.
 
 No choice depends on the clock, except when to give up, so a seed repeats a run step for step.
 """
 
 import math
-import time
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 
 from pdeloom.solvers.candidate import Candidate
+from pdeloom.solvers.journal import Checkpoint, EndOfTrainingError, Journal
 from pdeloom.solvers.methods.base import Method, Start
 from pdeloom.solvers.model import Model
 from pdeloom.solvers.networks.base import Architecture
-from pdeloom.solvers.report import Progress
-from pdeloom.solvers.settings import Settings
 
 _MARGIN = 0.5
 """Training aims at this share of `tol`, since the estimate may be low by about as much."""
@@ -44,26 +40,13 @@ class _Lineage:
         self.promise = min(error, 0.1) * 30**self.setbacks
 
 
-class _EndOfTrainingError(Exception):
-    """Its argument is the status."""
-
-
 class Training:
-    def __init__(
-        self,
-        method: Method,
-        settings: Settings,
-        device: torch.device,
-        started: float,
-        on_progress: Callable[[Progress], None],
-    ) -> None:
-        self._method, self._settings, self._device = method, settings, device
-        self._started, self._on_progress = started, on_progress
-        self._rng = np.random.default_rng(settings.seed)
+    def __init__(self, method: Method, journal: Journal) -> None:
+        self._method, self._journal = method, journal
+        self._settings, self._device = journal.settings, journal.device
+        self._rng = np.random.default_rng(self._settings.seed)
         self._attempts, self._seconds_per_step = 0, 0.0
-        self._best: tuple[Model, dict[str, torch.Tensor]] | None = None
-        self.best_estimate = math.inf
-        self.history: list[Progress] = []
+        self._best: Checkpoint | None = None
 
     def run(self) -> str:
         """Train, and return the status."""
@@ -77,19 +60,17 @@ class Training:
                 self._train_until_stalled(lineage.candidate, lineage.start.patience)
                 lineage.record(lineage.candidate.estimate)
             status = "stalled"
-        except _EndOfTrainingError as end:
+        except EndOfTrainingError as end:
             (status,) = end.args
         except KeyboardInterrupt:
             if self._best is None:
                 raise
             status = "interrupted"
-        return "converged" if self.best_estimate < self._settings.tol else status
+        return "converged" if self._journal.estimate < self._settings.tol else status
 
     def best_model(self) -> Model:
         assert self._best is not None
-        model, weights = self._best
-        model.load_state_dict(weights)
-        return model
+        return self._best.restore()
 
     def _next_candidate(self, lineage: _Lineage) -> Candidate:
         architecture, parent = lineage.start.architecture, lineage.candidate
@@ -115,7 +96,7 @@ class Training:
             try:
                 self._stop_at_limits()
                 self._step(candidate)
-            except (_EndOfTrainingError, KeyboardInterrupt):
+            except (EndOfTrainingError, KeyboardInterrupt):
                 self._check(candidate)
                 raise
             unchecked = candidate.steps_since_check
@@ -127,30 +108,15 @@ class Training:
     def _step(self, candidate: Candidate) -> None:
         residual = candidate.step()
         self._seconds_per_step = candidate.seconds_per_step
-        progress = Progress(
-            step=len(self.history) + 1,
-            seconds=time.perf_counter() - self._started,
-            attempt=self._attempts,
-            residual=residual,
-            estimated_error=self.best_estimate,
-            parameters=candidate.model.network.parameter_count,
-        )
-        self.history.append(progress)
-        self._on_progress(progress)
+        self._journal.record_step(candidate.model, residual, self._attempts)
 
     def _check(self, candidate: Candidate) -> None:
         estimate = candidate.check()
-        if self._best is None or estimate < self.best_estimate:
-            weights = {name: each.clone() for name, each in candidate.model.state_dict().items()}
-            self._best, self.best_estimate = (candidate.model, weights), estimate
-            if self.history:
-                self.history[-1] = self.history[-1]._replace(estimated_error=estimate)
+        if self._best is None or estimate < self._journal.estimate:
+            self._best = Checkpoint(candidate.model)
+            self._journal.record_estimate(estimate)
         if estimate < _MARGIN * self._settings.tol:
-            raise _EndOfTrainingError("converged")
+            raise EndOfTrainingError("converged")
 
     def _stop_at_limits(self) -> None:
-        if self._settings.max_steps is not None and len(self.history) >= self._settings.max_steps:
-            raise _EndOfTrainingError("step-limit")
-        needed = (1 + _LAST_CHECK_IN_STEPS) * self._seconds_per_step
-        if time.perf_counter() + needed > self._started + self._settings.time_limit:
-            raise _EndOfTrainingError("time-limit")
+        self._journal.stop_at_limits((1 + _LAST_CHECK_IN_STEPS) * self._seconds_per_step)
