@@ -13,9 +13,11 @@ from typing import TYPE_CHECKING
 __all__ = [
     "Dataset",
     "InputError",
+    "OwnMethod",
     "Problem",
     "Solution",
     "__version__",
+    "compare",
     "load_dataset",
     "load_problem",
     "load_solution",
@@ -27,8 +29,10 @@ __all__ = [
 _HOMES = {
     "Dataset": "datasets",
     "InputError": "errors",
+    "OwnMethod": "solvers.methods.own",
     "Problem": "problems",
     "Solution": "solvers.solution",
+    "compare": "comparisons",
     "load_dataset": "datasets",
     "load_problem": "problems",
     "load_solution": "solvers.storage",
@@ -39,9 +43,11 @@ _HOMES = {
 
 if TYPE_CHECKING:
     from pdeloom.api import reference, score, solve
+    from pdeloom.comparisons import compare
     from pdeloom.datasets import Dataset, load_dataset
     from pdeloom.errors import InputError
     from pdeloom.problems import Problem, load_problem
+    from pdeloom.solvers.methods.own import OwnMethod
     from pdeloom.solvers.solution import Solution
     from pdeloom.solvers.storage import load_solution
 

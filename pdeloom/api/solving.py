@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pdeloom.api.assessment import assess
 from pdeloom.api.sources import PathName, as_problem
 from pdeloom.datasets import Dataset
-from pdeloom.errors import UnsupportedError
+from pdeloom.errors import InputError, UnsupportedError, suggest
 from pdeloom.problems import Problem
 from pdeloom.references import solve_reference
 from pdeloom.references.truth import DEFAULT_TIME_LIMIT
 from pdeloom.solvers.methods.choice import refusal
+from pdeloom.solvers.methods.own import OwnMethod
 from pdeloom.solvers.report import Progress
-from pdeloom.solvers.settings import Settings
+from pdeloom.solvers.settings import PAPER_OPTIONS, Settings, checked
 
 if TYPE_CHECKING:
     from pdeloom.solvers.solution import Solution
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 def solve(
     problem: Problem | PathName,
-    method: str = Settings.method,
+    method: str | OwnMethod = Settings.method,
     *,
     tol: float = Settings.tol,
     time_limit: float = Settings.time_limit,
@@ -31,16 +32,30 @@ def solve(
     device: str = Settings.device,
     rank: int | None = None,
     experts: int | None = None,
+    recipe: str = Settings.recipe,
+    init_from: PathName | None = None,
     score: bool = True,
     on_progress: Callable[[Progress], None] | None = None,
+    **paper: Any,
 ) -> Solution:
     """Train until the estimated relative l2 error is below `tol`, or a limit is reached.
 
     The best model is returned either way, and `solution.report.status` says which it was.
     Training never sees a true answer. With `score`, the report is then given the true error and
     the variable interpretability, if the problem has a closed form or a cheap reference.
+
+    `init_from` is a saved run of 3d, in any number of axes, whose weights training starts from.
+    With `recipe="paper"`, these keywords override the problem's [paper] table: width, depth,
+    points, boundary_points, initial_points, adam_steps, lbfgs_steps, learning_rate, gate_weight
+    and dtype.
     """
-    settings = Settings(method, tol, time_limit, max_steps, seed, device, rank, experts)
+    if unknown := sorted(paper.keys() - PAPER_OPTIONS):
+        hint = suggest(unknown[0], vars(Settings()))
+        raise InputError(f"There is no setting '{unknown[0]}'. {hint}")
+    start = None if init_from is None else checked("init_from", init_from)
+    settings = Settings(
+        method, tol, time_limit, max_steps, seed, device, rank, experts, recipe, start, **paper
+    )
     problem = as_problem(problem)
     if reason := refusal(problem):
         raise UnsupportedError(reason)

@@ -1,11 +1,14 @@
 """The options that several commands share, and the reading of NAME=VALUE lists."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 
 from pdeloom.errors import InputError
+from pdeloom.solvers.settings import RECIPES, Settings
 
 # A comma that comes before the next NAME=, unless it is within a TOML table's braces.
 _BETWEEN = re.compile(r",(?=\s*\w+\s*=)(?![^{]*\})")
@@ -44,6 +47,28 @@ def _read_mapping(_: click.Context, __: object, texts: tuple[str, ...]) -> dict[
     from pdeloom.datasets import parse_mapping
 
     return parse_mapping(",".join(texts))
+
+
+_PAPER_HELP = {
+    "--width": (int, "neurons in a hidden layer"),
+    "--depth": (int, "hidden layers"),
+    "--points": (int, "interior points"),
+    "--boundary-points": (int, "points on the boundary"),
+    "--initial-points": (int, "points at the start"),
+    "--adam-steps": (int, "steps of Adam; 0 skips it"),
+    "--lbfgs-steps": (int, "the most steps of L-BFGS; 0 skips it"),
+    "--learning-rate": (float, "Adam's first learning rate"),
+    "--gate-weight": (float, "the weight of the loss that balances the gates"),
+    "--dtype": (str, "float32 or float64"),
+}
+
+
+def recipe_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """--recipe, and what overrides a problem's [paper] table."""
+    for name, (kind, text) in reversed(_PAPER_HELP.items()):
+        command = click.option(name, type=kind, help=f"Paper recipe: {text}.")(command)
+    choices = " or ".join(RECIPES)
+    return click.option("--recipe", default=Settings.recipe, help=f"{choices}.")(command)
 
 
 set_option = click.option(

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from pdeloom.cli.options import PATH, json_option, overwrite_option, set_option
+from pdeloom.cli.options import PATH, json_option, overwrite_option, recipe_options, set_option
 from pdeloom.cli.outputs import output_folder, refuse_existing
 from pdeloom.cli.pictures import draw_run, earlier_pictures
 from pdeloom.cli.printing import print_json, print_notes
@@ -36,6 +36,8 @@ _RUN_FILES = (SOLUTION_FILE, "report.json")
 @click.option("--device", default=Settings.device, help="auto, cpu, cuda or cuda:N.")
 @click.option("--rank", type=int, help="Products in each expert.  [default: chosen]")
 @click.option("--experts", type=int, help="Experts under the router.  [default: chosen]")
+@click.option("--init-from", metavar="RUN", help="Start from this 3d run, in any number of axes.")
+@recipe_options
 @click.option("--out", type=PATH, metavar="DIR", help="The run's folder.  [default: runs/PROBLEM]")
 @overwrite_option
 @click.option("--no-score", is_flag=True, help="Skip the reference, the true error and VI.")

@@ -39,7 +39,7 @@ def _by_axis(axes: dict[str, list[dict[str, Any]]]) -> str:
 
 def _model(report: Report) -> Iterator[tuple[str, str]]:
     sizes = report.architecture
-    shape = [f"{sizes['depth']} × {sizes['width']} hidden"]
+    shape = [f"{sizes['depth']} × {sizes['width']} hidden"] * (sizes["depth"] > 0)
     shape += [f"rank {sizes['rank']}"] * (sizes["rank"] > 1)
     shape += [f"{sizes['experts']} experts"] * (sizes["experts"] > 1)
     yield "Model", ", ".join([report.method, *shape, f"{report.trainable_parameters:,} parameters"])

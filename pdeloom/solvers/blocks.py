@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial as bind_arguments
+from typing import Protocol
 
 import numpy as np
 import sympy
@@ -10,7 +11,7 @@ import torch
 from torch import Tensor
 
 from pdeloom.errors import InputError
-from pdeloom.problems import Condition, Equation, Problem, partial, partials
+from pdeloom.problems import Axis, Condition, Equation, Partial, Problem, partial, partials
 from pdeloom.problems.density import Density
 from pdeloom.problems.structure import free_constants
 from pdeloom.solvers.built_in import BuiltIn
@@ -33,6 +34,7 @@ class Block:
     dimension: int
     across: int | None = None
     """If set, the residuals are the formula's differences between the two ends of this axis."""
+    condition: Condition | None = None
 
     @property
     def rows_per_point(self) -> int:
@@ -53,6 +55,17 @@ class Block:
             where = ", ".join(f"{name} = {value:g}" for name, value in place)
             raise InputError(f"{self.name}: a term is infinite or undefined at {where}.")
         return Batch(self, model.tensor(sites), model.tensor(fixed), model.tensor(weights))
+
+
+class Sample(Protocol):
+    """What a loss needs of a batch."""
+
+    @property
+    def points(self) -> Tensor: ...
+
+    def __len__(self) -> int: ...
+
+    def residuals(self, model: Model) -> Tensor: ...
 
 
 @dataclass(frozen=True)
@@ -97,8 +110,7 @@ class Batch:
             model(self.block.formula, points, fixed, tape)
             for points, fixed in zip(self.points, self.fixed, strict=True)
         )
-        values = (first - opposite[0] if opposite else first) * self.weights
-        return torch.cat([values.real, values.imag]) if values.is_complex() else values
+        return real_rows((first - opposite[0] if opposite else first) * self.weights)
 
     @torch.no_grad()
     def evaluate(self, model: Model) -> Tensor:
@@ -107,31 +119,45 @@ class Batch:
         return torch.cat([chunk.residuals(model) for chunk in chunks], 1)
 
 
-def strong_form(problem: Problem, built_in: BuiltIn) -> list[Block]:
-    """The equations, then each condition that is not built in."""
-    dimension, weight = len(problem.axes), discount(problem)
+def real_rows(values: Tensor) -> Tensor:
+    return torch.cat([values.real, values.imag]) if values.is_complex() else values
+
+
+def strong_form(problem: Problem, built_in: BuiltIn, *, is_plain: bool = False) -> list[Block]:
+    """The equations, then each condition that is not built in.
+
+    The plain form has uniform random points, and weighs all times alike.
+    """
+    dimension, weight = len(problem.axes), sympy.S.One if is_plain else discount(problem)
 
     def formula(expressions: Sequence[sympy.Expr]) -> Formula:
         return lifted(problem, built_in.lifts, [weight * each for each in expressions])
 
     residuals = [equation.residual for equation in problem.equations]
-    inside = bind_arguments(_draw_inside, Density(problem, _sources(problem, built_in)))
+    inside: Draw = bind_arguments(_draw_uniformly, problem)
+    if not is_plain:
+        inside = bind_arguments(_draw_inside, Density(problem, _sources(problem, built_in)))
     blocks = [Block("equations", formula(residuals), inside, dimension)]
     for condition in (*built_in.left_over, *anchors(problem)):
         residuals = [equation.residual for equation in condition.equations]
-        draw = bind_arguments(_draw_on, problem, condition)
+        draw = bind_arguments(_draw_on, problem, condition, "uniform" if is_plain else "lattice")
         spanned = dimension - max(1, len(condition.fixed))
-        blocks.append(Block(f"condition '{condition.key}'", formula(residuals), draw, spanned))
+        name = f"condition '{condition.key}'"
+        blocks.append(Block(name, formula(residuals), draw, spanned, condition=condition))
     for number, axis in enumerate(problem.axes):
         if axis.periodic and not built_in.periodic[number]:
-            matching = [
-                partial(field, *[axis.name] * order)
-                for field in problem.fields
-                for order in range(max(1, problem.order(axis.name, field)))
-            ]
-            name = f"periodic in {axis.name}"
+            name, matching = f"periodic in {axis.name}", matched_across(problem, axis)
             blocks.append(Block(name, formula(matching), inside, dimension - 1, number))
     return blocks
+
+
+def matched_across(problem: Problem, axis: Axis) -> list[Partial]:
+    """The values and slopes that must agree at the two ends of a periodic axis."""
+    return [
+        partial(field, *[axis.name] * order)
+        for field in problem.fields
+        for order in range(max(1, problem.order(axis.name, field)))
+    ]
 
 
 def anchors(problem: Problem) -> list[Condition]:
@@ -162,8 +188,14 @@ def _draw_inside(
     return points, None, weights
 
 
+def _draw_uniformly(
+    problem: Problem, count: int, rng: np.random.Generator
+) -> tuple[np.ndarray, None, np.ndarray]:
+    return problem.sample(count, rng, "uniform"), None, np.ones(count)
+
+
 def _draw_on(
-    problem: Problem, condition: Condition, count: int, rng: np.random.Generator
+    problem: Problem, condition: Condition, method: str, count: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    points, normals = problem.sample_condition(condition, count, rng, "lattice")
+    points, normals = problem.sample_condition(condition, count, rng, method)
     return points, normals, np.ones(len(points))

@@ -26,7 +26,7 @@ class Collocation:
 
     def __init__(self, model: Model, blocks: Sequence[Block], rng: np.random.Generator) -> None:
         self.model, self._rng = model, rng
-        rows = _ROWS_PER_PARAMETER * model.network.parameter_count
+        rows = _ROWS_PER_PARAMETER * sum(p.numel() for p in model.parameters() if p.requires_grad)
         inside = max(rows // blocks[0].rows_per_point, _FEWEST_POINTS)
         counts = [inside, *(max(64, inside * min(b.dimension, 4) // 10) for b in blocks[1:])]
         self.batches = [b.batch(model, n, rng) for b, n in zip(blocks, counts, strict=True)]

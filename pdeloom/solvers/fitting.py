@@ -7,12 +7,21 @@ from pdeloom.errors import UnsupportedError
 from pdeloom.problems import Problem
 from pdeloom.solvers.devices import find_device
 from pdeloom.solvers.journal import Journal
-from pdeloom.solvers.methods import load_method
+from pdeloom.solvers.methods import METHODS
+from pdeloom.solvers.methods.base import Method
 from pdeloom.solvers.methods.choice import choose_method, refusal
+from pdeloom.solvers.methods.making import make_method
+from pdeloom.solvers.methods.own import OwnMethod
+from pdeloom.solvers.methods.three_d import ThreeD
+from pdeloom.solvers.methods.transfer import Transfer
 from pdeloom.solvers.model import Model
+from pdeloom.solvers.paper.conditions import paper_built_in
+from pdeloom.solvers.paper.plan import Plan, plan_for
+from pdeloom.solvers.paper.training import PaperTraining
 from pdeloom.solvers.report import Progress, Report
 from pdeloom.solvers.settings import Settings
 from pdeloom.solvers.solution import Solution
+from pdeloom.solvers.storage import load_solution
 from pdeloom.solvers.training import Training
 
 _SNAPSHOT_SPACING = 1.05
@@ -34,14 +43,14 @@ def fit(
     def solution(model: Model, status: str) -> Solution:
         report = Report(
             status,
-            name,
+            str(chosen),
             journal.estimate,
             seconds=journal.seconds,
             steps=len(journal.history),
             trainable_parameters=model.network.parameter_count,
             architecture=asdict(model.network.architecture),
             device=str(journal.device),
-            notes=method.notes,
+            notes=[*method.notes, *journal.notes],
         )
         return Solution(problem, model, settings, report, list(journal.history))
 
@@ -57,10 +66,33 @@ def fit(
     if reason := refusal(problem):
         raise UnsupportedError(reason)
     journal = Journal(settings, find_device(settings.device), on_step)
-    name = settings.method
-    if name == "auto":
-        name = "3d" if settings.rank or settings.experts else choose_method(problem)
-    method = load_method(name)(problem.without_exact())
-    training = Training(method, journal)
+    plan = plan_for(problem, settings) if settings.recipe == "paper" else None
+    chosen = settings.method
+    if chosen == "auto":
+        needs_3d = plan or settings.rank or settings.experts or settings.init_from
+        chosen = "3d" if needs_3d else choose_method(problem)
+    method = _method(chosen, problem.without_exact(), settings, plan)
+    training = PaperTraining(method, plan, journal) if plan else Training(method, journal)
     status = training.run()
     return solution(training.best_model(), status)
+
+
+def _method(
+    chosen: str | OwnMethod, problem: Problem, settings: Settings, plan: Plan | None
+) -> Method:
+    own = chosen if isinstance(chosen, OwnMethod) else None
+    if own and own.optimizer and not plan:
+        raise UnsupportedError(f"{own}'s optimizer takes Adam's place: choose the paper recipe.")
+    sizes = own.sizes if own else METHODS[str(chosen)].sizes
+    lacking = [size for size in ("rank", "experts") if size not in sizes]
+    if any(getattr(settings, size) for size in lacking):
+        raise UnsupportedError(f"{chosen} has no {' and no '.join(lacking)}, unlike the 3D model.")
+    built_in = paper_built_in(problem, plan) if plan else None
+    method = make_method(chosen, problem, built_in)
+    if settings.init_from is not None:
+        if type(method) is not ThreeD:
+            raise UnsupportedError(f"Only 3d can start from an earlier run, and {chosen} cannot.")
+        method = Transfer(problem, method.built_in, load_solution(settings.init_from, "cpu"))
+    if reason := method.refusal(settings):
+        raise UnsupportedError(reason)
+    return method

@@ -38,6 +38,8 @@ class Formula:
             name: channel[key] * len(problem.fields) + problem.fields.index(field)
             for name, (field, key) in (self._derivatives | self._laplacians).items()
         }
+        self.channels = sorted({row // len(problem.fields) for row in self._rows.values()})
+        """Those that are read. The basis holds more, which the product rule needs."""
 
     def __len__(self) -> int:
         return len(self._skeletons)

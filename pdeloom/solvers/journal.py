@@ -37,6 +37,7 @@ class Journal:
         self.settings, self.device, self._on_step = settings, device, on_step
         self.history: list[Progress] = []
         self.estimate = math.inf
+        self.notes: list[str] = []
         self._started = time.perf_counter()
 
     @property

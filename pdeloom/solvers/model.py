@@ -33,7 +33,10 @@ class Model(nn.Module):
         self, formula: Formula, points: Tensor, fixed: Tensor, tape: Tape | None = None
     ) -> Tensor:
         """The formula's expressions, shaped (expression, point)."""
-        outputs = self.network(formula.basis, points, tape)
+        return self.from_outputs(formula, self.network(formula.basis, points, tape), fixed)
+
+    def from_outputs(self, formula: Formula, outputs: Tensor, fixed: Tensor) -> Tensor:
+        """The same, from the network's jets."""
         if self.problem.is_complex:
             outputs = torch.complex(*outputs.chunk(2, 1))
         return formula(outputs * self.scales[:, None], fixed)
@@ -59,7 +62,10 @@ class Model(nn.Module):
             self.scales = scales
 
     def tensor(self, values: np.ndarray) -> Tensor:
-        return torch.as_tensor(values, device=self.scales.device)
+        """On the model's device and, unless they are whole numbers, in its precision."""
+        precision = self.scales.dtype
+        dtype = {"f": precision, "c": precision.to_complex()}.get(values.dtype.kind)
+        return torch.as_tensor(values, dtype=dtype, device=self.scales.device)
 
     def chunk_size(self, formula: Formula) -> int:
         budget = _CPU_CHUNK if self.scales.device.type == "cpu" else _GPU_CHUNK

@@ -1,25 +1,48 @@
 """What a user may choose about a solve. Importing this does not import torch."""
 
 import math
-from dataclasses import dataclass
+import os
+from dataclasses import dataclass, fields
 from numbers import Integral, Real
+from typing import Any
 
 from pdeloom.errors import InputError, suggest
 from pdeloom.solvers.methods import METHODS
+from pdeloom.solvers.methods.own import OwnMethod
 
+RECIPES = {"fast": ("Gauss-Newton",), "paper": ("Adam", "L-BFGS")}
+"""The optimizers of each recipe."""
+
+PAPER_OPTIONS = (
+    "width",
+    "depth",
+    "points",
+    "boundary_points",
+    "initial_points",
+    "adam_steps",
+    "lbfgs_steps",
+    "learning_rate",
+    "gate_weight",
+    "dtype",
+)
+
+_CHOICES = {"method": METHODS, "recipe": RECIPES, "dtype": ("float32", "float64")}
 _WHOLE_NUMBERS = {
-    "max_steps": (0, 10**12),
+    **dict.fromkeys(("max_steps", "adam_steps", "lbfgs_steps"), (0, 10**12)),
+    **dict.fromkeys(("points", "boundary_points", "initial_points", "lbfgs_points"), (1, 10**7)),
     "seed": (0, 2**63 - 1),
     "rank": (1, 256),
     "experts": (1, 32),
+    "width": (1, 1024),
+    "depth": (1, 32),
 }
 
 
 @dataclass(frozen=True)
 class Settings:
-    """`rank` and `experts` are chosen by the solver where they are None."""
+    """What is None is chosen by the solver, or under the paper recipe by the [paper] table."""
 
-    method: str = "auto"
+    method: str | OwnMethod = "auto"
     tol: float = 1e-5
     time_limit: float = 300.0
     max_steps: int | None = None
@@ -27,22 +50,59 @@ class Settings:
     device: str = "auto"
     rank: int | None = None
     experts: int | None = None
+    recipe: str = "fast"
+    init_from: str | None = None
+    width: int | None = None
+    depth: int | None = None
+    points: int | None = None
+    boundary_points: int | None = None
+    initial_points: int | None = None
+    adam_steps: int | None = None
+    lbfgs_steps: int | None = None
+    learning_rate: float | None = None
+    gate_weight: float | None = None
+    dtype: str | None = None
 
     def __post_init__(self) -> None:
-        if self.method not in METHODS:
-            raise InputError(f"There is no method '{self.method}'. {suggest(self.method, METHODS)}")
-        for name in ("tol", "time_limit"):
-            value = getattr(self, name)
-            if not isinstance(value, Real) or math.isnan(value) or value <= 0:
-                raise InputError(f"{name} must be a positive number, not {value!r}.")
-            object.__setattr__(self, name, float(value))
-        for name, (least, most) in _WHOLE_NUMBERS.items():
-            value = getattr(self, name)
-            if value is None and name != "seed":
-                continue
-            if not isinstance(value, Integral) or not least <= int(value) <= most:
-                raise InputError(
-                    f"{name} must be a whole number from {least} to {most}, not {value!r}."
-                )
-            object.__setattr__(self, name, int(value))
-        object.__setattr__(self, "device", str(self.device))
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if value is not None or field.default is not None:
+                object.__setattr__(self, field.name, checked(field.name, value))
+        given = [name for name in PAPER_OPTIONS if getattr(self, name) is not None]
+        if given and self.recipe != "paper":
+            raise InputError(
+                f"{given[0]} is a setting of the paper recipe. Choose that recipe, or leave it out."
+            )
+
+    def as_json(self) -> dict[str, Any]:
+        return vars(self) | {"method": str(self.method)}
+
+
+def checked(name: str, value: Any) -> Any:
+    """The value of a setting, or of a key of [paper], as a plain type."""
+    if name == "method" and isinstance(value, OwnMethod):
+        return value
+    if name in _CHOICES:
+        if not isinstance(value, str) or value not in _CHOICES[name]:
+            raise InputError(f"There is no {name} '{value}'. {suggest(str(value), _CHOICES[name])}")
+        return value
+    if name == "device":
+        return str(value)
+    if name == "init_from":
+        if not isinstance(value, str | os.PathLike):
+            raise InputError(f"init_from must be the path of a saved run, not {value!r}.")
+        return os.fspath(value)
+    if name in _WHOLE_NUMBERS:
+        least, most = _WHOLE_NUMBERS[name]
+        if not isinstance(value, Integral) or not least <= int(value) <= most:
+            raise InputError(
+                f"{name} must be a whole number from {least} to {most}, not {value!r}."
+            )
+        return int(value)
+    number = float(value) if isinstance(value, Real) else math.nan
+    if name.endswith("weight"):
+        if not 0 <= number < math.inf:
+            raise InputError(f"{name} must be a number, 0 or more, not {value!r}.")
+    elif not number > 0 or (math.isinf(number) and name not in ("tol", "time_limit")):
+        raise InputError(f"{name} must be a positive number, not {value!r}.")
+    return number

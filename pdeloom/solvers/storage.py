@@ -13,7 +13,8 @@ from pdeloom.errors import InputError
 from pdeloom.problems import Problem
 from pdeloom.solvers.built_in import BuiltIn
 from pdeloom.solvers.devices import find_device
-from pdeloom.solvers.methods import load_method
+from pdeloom.solvers.methods.making import make_method
+from pdeloom.solvers.methods.own import OwnMethod
 from pdeloom.solvers.networks.base import Architecture
 from pdeloom.solvers.report import SOLUTION_FILE, Progress, Report
 from pdeloom.solvers.settings import Settings
@@ -32,9 +33,11 @@ def save_solution(solution: Solution, folder: Path) -> None:
             problem=problem.text,
             files=json.dumps(problem.files),
             lifts=json.dumps({field: to_tree(lift) for field, lift in built_in.lifts.items()}),
-            settings=json.dumps(asdict(solution.settings)),
+            settings=json.dumps(solution.settings.as_json()),
             report=json.dumps(asdict(solution.report)),
         )
+        if isinstance(own := solution.settings.method, OwnMethod):
+            file.attrs["base"] = "" if own.module else own.base
         arrays = {
             "built-in/vanishing": built_in.vanishing,
             "built-in/periodic": built_in.periodic,
@@ -45,13 +48,17 @@ def save_solution(solution: Solution, folder: Path) -> None:
             },
         }
         for name, values in arrays.items():
-            file.create_dataset(name, data=np.asarray(values), fletcher32=bool(len(values)))
+            file.create_dataset(
+                name, data=np.asarray(values), fletcher32=bool(np.ndim(values) and len(values))
+            )
     with atomic_path(folder / "report.json") as path:
         path.write_text(json.dumps(solution.report.as_json(), indent=2) + "\n", encoding="utf-8")
 
 
-def load_solution(path: str | Path, device: str = "auto") -> Solution:
-    """Open a run's folder, or its `solution.h5`."""
+def load_solution(
+    path: str | Path, device: str = "auto", method: OwnMethod | None = None
+) -> Solution:
+    """Open a run's folder, or its `solution.h5`. A run of an own module needs its `method`."""
     path = Path(path) / SOLUTION_FILE if Path(path).is_dir() else Path(path)
     target = find_device(device)
     with open_hdf5(path) as file:
@@ -64,10 +71,23 @@ def load_solution(path: str | Path, device: str = "auto") -> Solution:
         vanishing, periodic = file["built-in/vanishing"][...], file["built-in/periodic"][...]
         lifts = {field: from_tree(tree) for field, tree in json.loads(stated["lifts"]).items()}
         built_in = BuiltIn(lifts, vanishing, tuple(periodic.tolist()))
-        method = load_method(report.method)(problem, built_in)
-        model = method.model(Architecture(**report.architecture))
-        model.load_state_dict({name: torch.tensor(a[...]) for name, a in file["weights"].items()})
+        choices = json.loads(stated["settings"])
+        if "base" in stated:
+            if not stated["base"] and not (method and method.module):
+                raise InputError(
+                    f"{path} was trained with an own module, and a run holds no code. Open it from"
+                    f" Python: load_solution(path, method=OwnMethod('{report.method}', module))."
+                )
+            choices["method"] = method or OwnMethod(report.method, base=stated["base"])
+        settings = Settings(**choices)
+        chosen = settings.method if isinstance(settings.method, OwnMethod) else report.method
+        model = make_method(chosen, problem, built_in).model(Architecture(**report.architecture))
+        try:
+            model.load_state_dict(
+                {name: torch.tensor(a[()]) for name, a in file["weights"].items()}
+            )
+        except RuntimeError as error:
+            raise InputError(f"The weights in {path} do not fit {chosen}. {error}") from None
         columns = (file["history"][name][...].tolist() for name in Progress._fields)
         history = list(map(Progress, *columns))
-        settings = Settings(**json.loads(stated["settings"]))
     return Solution(problem, model.to(target), settings, report, history)

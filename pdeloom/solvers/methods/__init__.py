@@ -10,13 +10,16 @@ if TYPE_CHECKING:
 class Entry(NamedTuple):
     summary: str
     location: str
+    sizes: tuple[str, ...] = ("rank", "experts")
+    """Which of these two settings it has."""
 
 
 METHODS = {
     "auto": Entry("Picks one of the others from the problem's structure.", ""),
     "3d": Entry("Separable experts under a router; the axes share an MLP.", "three_d.ThreeD"),
     "3d-unshared": Entry("The 3D model with an MLP for each axis.", "three_d.Unshared"),
-    "pinn": Entry("The vanilla PINN: one MLP over all axes.", "pinn.Pinn"),
+    "spinn": Entry("SPINN: a sum of products, an MLP for each axis.", "spinn.Spinn", ("rank",)),
+    "pinn": Entry("The vanilla PINN: one MLP over all axes.", "pinn.Pinn", ()),
 }
 
 

@@ -1,18 +1,20 @@
 """What a method gives the training loop."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 import numpy as np
+import torch
 
 from pdeloom.problems import Problem
-from pdeloom.solvers.blocks import Block, anchors, strong_form
+from pdeloom.solvers.blocks import Block, Sample, anchors, strong_form
 from pdeloom.solvers.built_in import BuiltIn, build_in
 from pdeloom.solvers.model import Model, frame_for
 from pdeloom.solvers.networks.base import Architecture, Network
-from pdeloom.solvers.settings import Settings
+from pdeloom.solvers.paper.plan import Plan
+from pdeloom.solvers.settings import RECIPES, Settings
 
 
 class Start(NamedTuple):
@@ -30,6 +32,7 @@ class Method(ABC):
     """Turns a problem into models and the residuals that train them."""
 
     network: ClassVar[type[Network]]
+    optimizers: ClassVar[tuple[str, ...]] = ("Gauss-Newton", "Adam", "L-BFGS")
 
     def __init__(self, problem: Problem, built_in: BuiltIn | None = None) -> None:
         self.problem = problem
@@ -49,6 +52,15 @@ class Method(ABC):
             for equation in anchor.equations
         ]
 
+    def refusal(self, settings: Settings) -> str | None:
+        """Why this method cannot take its problem's domain, or these settings, if it cannot."""
+        if missing := [each for each in RECIPES[settings.recipe] if each not in self.optimizers]:
+            return (
+                f"{settings.method} trains with {' and '.join(self.optimizers)} only, and the"
+                f" {settings.recipe} recipe needs {missing[0]}. Choose the other recipe."
+            )
+        return None
+
     def model(self, architecture: Architecture) -> Model:
         network = self.network(frame_for(self.problem, self.built_in), architecture)
         return Model(self.problem, self.built_in, network)
@@ -64,6 +76,25 @@ class Method(ABC):
     @abstractmethod
     def grown(self, architecture: Architecture, settings: Settings) -> Architecture:
         """The next size up, which can inherit this one's weights."""
+
+    @abstractmethod
+    def paper_architecture(self, plan: Plan, settings: Settings) -> Architecture:
+        """The one size that the paper recipe trains."""
+
+    def paper_model(self, plan: Plan, settings: Settings, generator: torch.Generator) -> Model:
+        model = self.model(self.paper_architecture(plan, settings))
+        model.network.randomise_as_published(generator)
+        return model
+
+    def paper_samples(
+        self, block: Block, model: Model, count: int, rng: np.random.Generator
+    ) -> Sequence[Sample]:
+        """A block at `count` new points, in parts that are small enough to take at once."""
+        return block.batch(model, count, rng).chunks(model.chunk_size(block.formula))
+
+    def renewal(self, plan: Plan) -> int:
+        """After how many Adam steps the points are drawn again; 0 for never."""
+        return int(plan.renew_points)
 
 
 def widened(width: int) -> int:

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from pdeloom.errors import UnsupportedError
 from pdeloom.solvers.methods.base import Method, Start, widened
 from pdeloom.solvers.networks.base import Architecture
 from pdeloom.solvers.networks.plain import Plain
+from pdeloom.solvers.paper.plan import Plan
 from pdeloom.solvers.settings import Settings
 
 
@@ -15,9 +15,10 @@ class Pinn(Method):
     network = Plain
 
     def starts(self, settings: Settings) -> list[Start]:
-        if settings.rank or settings.experts:
-            raise UnsupportedError("pinn has no rank and no experts: those belong to the 3D model.")
         return [Start(Architecture(12, 4)), Start(Architecture(20, 2, activation="sin"), 1e-2)]
 
     def grown(self, architecture: Architecture, settings: Settings) -> Architecture:
         return replace(architecture, width=widened(architecture.width))
+
+    def paper_architecture(self, plan: Plan, settings: Settings) -> Architecture:
+        return Architecture(settings.width or 64, settings.depth or 6)

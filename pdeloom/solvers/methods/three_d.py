@@ -11,6 +11,7 @@ from pdeloom.solvers.methods.base import Method, Start, widened
 from pdeloom.solvers.model import Model
 from pdeloom.solvers.networks.base import Architecture
 from pdeloom.solvers.networks.mixture import Mixture, UnsharedMixture
+from pdeloom.solvers.paper.plan import Plan
 from pdeloom.solvers.settings import Settings
 
 # Sine factors reach several more digits on waves than tanh ones. Fronts are the router's work.
@@ -57,6 +58,12 @@ class ThreeD(Method):
             rank=settings.rank or widened(architecture.rank),
             router_width=widened(architecture.router_width),
         )
+
+    def paper_architecture(self, plan: Plan, settings: Settings) -> Architecture:
+        single = Architecture(plan.width, plan.depth, plan.rank, counts_axes=True)
+        if plan.experts == 1:
+            return single
+        return replace(single, experts=plan.experts, router_width=plan.width, router_depth=4)
 
     def _first_width(self) -> int:
         return 14 if len(self.problem.axes) <= 16 else 10

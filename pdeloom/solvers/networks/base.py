@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from pdeloom.solvers.jets import Basis
 from pdeloom.solvers.networks.frame import Frame
-from pdeloom.solvers.networks.layers import Tape
+from pdeloom.solvers.networks.layers import Dense, Tape
 
 
 @dataclass(frozen=True)
@@ -23,10 +23,12 @@ class Architecture:
     router_width: int = 0
     router_depth: int = 0
     activation: str = "tanh"
+    counts_axes: bool = False
+    """Whether a shared MLP reads its axis as 0, 1, 2, …, and not as a number in [−1, 1]."""
 
 
 class Network(nn.Module, ABC):
-    """Maps points to the jets of its outputs. All its parameters sit in `Dense` layers."""
+    """Maps points to the jets of its outputs. Gauss-Newton needs its weights in `Dense` layers."""
 
     def __init__(self, frame: Frame, architecture: Architecture) -> None:
         super().__init__()
@@ -40,6 +42,15 @@ class Network(nn.Module, ABC):
     @abstractmethod
     def randomise(self, generator: torch.Generator) -> None:
         """Draw starting weights."""
+
+    @torch.no_grad()
+    def randomise_as_published(self, generator: torch.Generator) -> None:
+        """Xavier's uniform weights, and zero biases."""
+        for layer in self.modules():
+            if isinstance(layer, Dense):
+                bound = (6 / sum(layer.weight.shape[1:])) ** 0.5
+                layer.weight.uniform_(-bound, bound, generator=generator)
+                layer.bias.zero_()
 
     @abstractmethod
     def inherit(self, smaller: Self) -> None:

@@ -41,7 +41,7 @@ class Frame(nn.Module):
 
     def inputs(self, points: Tensor, order: int) -> Tensor:
         """Shaped (order, axis, feature, point), with values in [−1, 1]."""
-        z = self._centred(points)
+        z = self.centred(points)
         jet = z.new_zeros(order + 1, self.dimension, self.features, len(points))
         jet[0, :, 0] = z
         jet[1:2, :, 0] = 1 / self.half_length
@@ -55,7 +55,7 @@ class Frame(nn.Module):
 
     def multipliers(self, points: Tensor, order: int) -> Tensor:
         """Shaped (order, axis, output, point)."""
-        z = self._centred(points)[:, None]
+        z = self.centred(points)[:, None]
         jet = z.new_zeros(order + 1, self.dimension, self.outputs, len(points))
         for count in range(order + 1):
             for power in reversed(range(count, len(self.polynomials))):
@@ -63,7 +63,8 @@ class Frame(nn.Module):
             jet[count] /= self.half_length[..., None] ** count
         return jet
 
-    def _centred(self, points: Tensor) -> Tensor:
+    def centred(self, points: Tensor) -> Tensor:
+        """Shaped (axis, point), with values in [−1, 1]."""
         return (points.T.contiguous() - self.middle) / self.half_length
 
 

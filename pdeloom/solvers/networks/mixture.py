@@ -21,6 +21,8 @@ class Mixture(Network):
     """Each expert has one MLP for all axes, which reads a coordinate and the index of its axis."""
 
     shares_axes = True
+    averages = True
+    """Whether an expert is the mean of its products, and not their sum."""
 
     def __init__(self, frame: Frame, architecture: Architecture) -> None:
         super().__init__(frame, architecture)
@@ -40,7 +42,8 @@ class Mixture(Network):
 
     def forward(self, basis: Basis, points: Tensor, tape: Tape | None = None) -> Tensor:
         factors = self.factors(points, basis.axis_order, tape)
-        experts = product_over_axes(basis, factors).mean(2)
+        products = product_over_axes(basis, factors)
+        experts = products.mean(2) if self.averages else products.sum(2)
         if self.router is None:
             return experts.squeeze(1)
         gates = self.gates(basis, points, tape)[:, :, None]
@@ -52,7 +55,8 @@ class Mixture(Network):
         inputs = self.frame.inputs(points, order)
         if self.shares_axes:
             index = torch.zeros_like(inputs[:, :, :1])
-            index[0] = torch.linspace(-1, 1, dimension, out=points.new_empty(0))[:, None, None]
+            ends = (0, dimension - 1) if self.architecture.counts_axes else (-1, 1)
+            index[0] = torch.linspace(*ends, dimension, out=points.new_empty(0))[:, None, None]
             outputs = self.experts(basis, torch.cat([inputs, index], 2)[:, None], tape)
         else:
             outputs = self.experts(
@@ -94,6 +98,15 @@ class Mixture(Network):
             self.router.randomise(generator, steepness=1, output_size=1)
 
     @torch.no_grad()
+    def randomise_as_published(self, generator: torch.Generator) -> None:
+        """The router starts as torch's own layers do."""
+        super().randomise_as_published(generator)
+        for layer in self.router.layers if self.router else ():
+            bound = layer.weight.shape[-1] ** -0.5
+            for values in layer.parameters():
+                values.uniform_(-bound, bound, generator=generator)
+
+    @torch.no_grad()
     def inherit(self, smaller: Self) -> None:
         dimension, last = self.frame.dimension, self.experts.layers[-1]
         kept = smaller.architecture.rank * self.frame.outputs
@@ -101,10 +114,9 @@ class Mixture(Network):
         for values in (last.weight, last.bias):
             values.mul_(1e-4 ** (1 / dimension))
         self.experts.inherit(smaller.experts)
+        growth = self.architecture.rank / smaller.architecture.rank if self.averages else 1
         for values in (last.weight, last.bias):
-            values[:, :kept] *= (self.architecture.rank / smaller.architecture.rank) ** (
-                1 / dimension
-            )
+            values[:, :kept] *= growth ** (1 / dimension)
         if self.router is not None and smaller.router is not None:
             self.router.inherit(smaller.router)
 

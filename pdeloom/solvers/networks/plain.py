@@ -5,12 +5,11 @@ from typing import Self
 import torch
 from torch import Tensor
 
-from pdeloom.solvers import jets
 from pdeloom.solvers.jets import Basis
 from pdeloom.solvers.networks.base import Architecture, Network
 from pdeloom.solvers.networks.frame import Frame
 from pdeloom.solvers.networks.layers import MLP, STEEPNESS, Tape
-from pdeloom.solvers.networks.products import product_over_axes, side_by_side
+from pdeloom.solvers.networks.products import side_by_side, with_multipliers
 
 
 class Plain(Network):
@@ -26,10 +25,7 @@ class Plain(Network):
     def forward(self, basis: Basis, points: Tensor, tape: Tape | None = None) -> Tensor:
         inputs = side_by_side(basis, self.frame.inputs(points, basis.axis_order))
         outputs = self.mlp(basis, inputs[:, None, None], tape).flatten(1, 3)
-        if not self.frame.vanishes:
-            return outputs
-        multiplier = product_over_axes(basis, self.frame.multipliers(points, basis.axis_order))
-        return jets.multiply(basis, multiplier, outputs)
+        return with_multipliers(basis, self.frame, points, outputs)
 
     def randomise(self, generator: torch.Generator) -> None:
         steepness = STEEPNESS[self.architecture.activation] / self.frame.dimension**0.5

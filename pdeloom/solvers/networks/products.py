@@ -3,7 +3,8 @@
 import torch
 from torch import Tensor
 
-from pdeloom.solvers.jets import Basis
+from pdeloom.solvers.jets import Basis, multiply
+from pdeloom.solvers.networks.frame import Frame
 
 
 def side_by_side(basis: Basis, jets: Tensor) -> Tensor:
@@ -42,6 +43,14 @@ def product_over_axes(basis: Basis, factors: Tensor) -> Tensor:
         extra.append(torch.tensordot(pure.new_tensor(weights), second, 1))
     table = torch.cat([pure, torch.stack(extra)]) if extra else pure
     return table.index_select(0, torch.tensor(rows, device=table.device))
+
+
+def with_multipliers(basis: Basis, frame: Frame, points: Tensor, outputs: Tensor) -> Tensor:
+    """Jets shaped (channel, output, point), made to vanish where the frame says."""
+    if not frame.vanishes:
+        return outputs
+    multiplier = product_over_axes(basis, frame.multipliers(points, basis.axis_order))
+    return multiply(basis, multiplier, outputs)
 
 
 def _products_of_the_others(values: Tensor) -> Tensor:

@@ -1,0 +1,109 @@
+"""The paper's loss (C.1): weighted mean squares of the residuals, and the gates' imbalance."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial as bind_arguments
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from pdeloom.geometry.samplers import draw_accepted
+from pdeloom.problems import Problem
+from pdeloom.solvers.blocks import Block, Sample, matched_across, strong_form
+from pdeloom.solvers.methods.base import Method
+from pdeloom.solvers.model import Model
+from pdeloom.solvers.networks.mixture import Mixture
+from pdeloom.solvers.paper.plan import Plan
+
+
+class Losses(NamedTuple):
+    ramped: float
+    """What is minimised at this step."""
+    full: float
+    """With the equations at their final weight, so that all steps compare."""
+
+
+class Loss:
+    """Holds the points. The first of its blocks is the equations'."""
+
+    def __init__(self, method: Method, model: Model, plan: Plan, rng: np.random.Generator) -> None:
+        self._method, self._model, self._plan, self._rng = method, model, plan, rng
+        problem = method.problem
+        self._blocks = strong_form(problem, method.built_in, is_plain=True)
+        if plan.clustering != 1:
+            draw = bind_arguments(_draw_clustered, problem, plan.clustering)
+            self._blocks[0] = replace(self._blocks[0], draw=draw)
+        self._weights = [model.tensor(_row_weights(each, plan)) for each in self._blocks]
+        self.draw(plan.points)
+
+    def draw(self, interior: int) -> None:
+        """New points everywhere, and this many of them inside."""
+        counts = [interior, *(self._count(block) for block in self._blocks[1:])]
+        self.samples: list[Sequence[Sample]] = [
+            self._method.paper_samples(block, self._model, count, self._rng)
+            for block, count in zip(self._blocks, counts, strict=True)
+        ]
+
+    def backward(self, ramp: float = 1.0) -> Losses:
+        """Set the weights' gradients, with the equations' term multiplied by `ramp`.
+
+        Each sample is differentiated before the next is evaluated, while it is still in the cache.
+        """
+        self._model.zero_grad()
+        terms = torch.zeros(2, dtype=torch.float64, device=self._model.scales.device)
+        for number, (samples, weights) in enumerate(zip(self.samples, self._weights, strict=True)):
+            per_point = weights / sum(map(len, samples))
+            for sample in samples:
+                term = (sample.residuals(self._model).square().sum(1) * per_point).sum()
+                (term if number else ramp * term).backward()
+                terms[min(number, 1)] += term.detach()
+        if self._plan.gate_weight and (imbalance := self._imbalance()) is not None:
+            (term := self._plan.gate_weight * imbalance).backward()
+            terms[1] += term.detach()
+        equations, others = terms.tolist()
+        return Losses(ramp * equations + others, equations + others)
+
+    def _imbalance(self) -> Tensor | None:
+        network = self._model.network
+        if not isinstance(network, Mixture) or network.router is None:
+            return None
+        return network.gate_loss(torch.cat([sample.points[0] for sample in self.samples[0]]))
+
+    def _count(self, block: Block) -> int:
+        """The boundary's points are shared out among its conditions, by their measures."""
+        condition = block.condition
+        if condition and condition.kind != "boundary":
+            return self._plan.initial_points
+        share = 1.0
+        if condition:
+            whole = sum(part.measure for part in self._method.problem.open_parts)
+            share = sum(part.measure for part in condition.parts) / whole
+        return max(1, round(share * self._plan.boundary_points))
+
+
+def _row_weights(block: Block, plan: Plan) -> np.ndarray:
+    problem, condition = block.formula.problem, block.condition
+    weights = [1.0]
+    if block.across is not None:
+        weights = [
+            plan.periodic_slope_weight if each.axes else plan.periodic_weight
+            for each in matched_across(problem, problem.axes[block.across])
+        ]
+    elif condition:
+        usual = plan.initial_weight if condition.kind == "initial" else plan.boundary_weight
+        weights = [plan.weights.get(condition.key, usual)]
+    return np.resize(weights, block.rows_per_point)
+
+
+def _draw_clustered(
+    problem: Problem, power: float, count: int, rng: np.random.Generator
+) -> tuple[np.ndarray, None, np.ndarray]:
+    middle, half_length = problem.bounds.mean(1), np.ptp(problem.bounds, axis=1) / 2
+
+    def draw(size: int) -> np.ndarray:
+        offsets = rng.uniform(-1, 1, (size, len(middle)))
+        return middle + half_length * np.sign(offsets) * np.abs(offsets) ** power
+
+    return draw_accepted(count, draw, problem.contains, share=1), None, np.ones(count)

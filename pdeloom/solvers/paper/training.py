@@ -1,0 +1,192 @@
+"""The paper's two stages: Adam under a cosine schedule and a weight ramp, then L-BFGS."""
+
+import math
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+import torch
+from torch.nn.utils import parameters_to_vector
+
+from pdeloom.errors import InputError
+from pdeloom.solvers.journal import Checkpoint, EndOfTrainingError, Journal
+from pdeloom.solvers.methods.base import Method
+from pdeloom.solvers.methods.own import OwnMethod
+from pdeloom.solvers.model import Model
+from pdeloom.solvers.paper.conditions import output_scale
+from pdeloom.solvers.paper.estimate import estimate_by_outer_layers
+from pdeloom.solvers.paper.loss import Loss
+from pdeloom.solvers.paper.plan import Plan
+
+_LAST_LEARNING_RATE = 1e-6
+_RAMP_START, _RAMP_SHARE = 0.01, 0.75
+_HISTORY = 100
+_LEAST_CHANGE, _LEAST_GRADIENT = 1e-12, 1e-9
+_MOST_EVALUATIONS = 25
+_MOST_ROLLBACKS = 5
+_SHRINKING = 0.1
+"""After each rollback, steps are shorter by this factor."""
+
+
+def cosine_rate(first: float, progress: float) -> float:
+    last = min(first, _LAST_LEARNING_RATE)
+    return last + (first - last) * (1 + math.cos(math.pi * progress)) / 2
+
+
+def ramp(progress: float) -> float:
+    return _RAMP_START + (1 - _RAMP_START) * min(progress / _RAMP_SHARE, 1)
+
+
+class _NotFiniteError(Exception):
+    pass
+
+
+class PaperTraining:
+    """A stage is a generator that takes one step for each item, and yields the loss."""
+
+    def __init__(self, method: Method, plan: Plan, journal: Journal) -> None:
+        self._method, self._plan, self._journal = method, plan, journal
+        self._rng = np.random.default_rng(journal.settings.seed)
+        # Weights are drawn on the CPU, so that a seed means the same on every device.
+        generator = torch.Generator().manual_seed(int(self._rng.integers(2**63)))
+        self.model = method.paper_model(plan, journal.settings, generator)
+        self.model.scales.fill_(output_scale(plan))
+        self.model.to(journal.device, getattr(torch, plan.dtype))
+        self._parameters = [each for each in self.model.parameters() if each.requires_grad]
+        self.loss = Loss(method, self.model, plan, self._rng)
+        self._best, self._least_loss, self._latest_loss = Checkpoint(self.model), math.inf, math.inf
+        self._rollbacks = 0
+
+    def run(self) -> str:
+        """Train, estimate the error with the clock stopped, and return the status."""
+        try:
+            self._run_stage("Adam", self.adam, self._plan.adam_steps)
+            if self._plan.lbfgs_steps and self._plan.lbfgs_points:
+                self.loss.draw(self._plan.lbfgs_points)
+            self._run_stage("L-BFGS", self._lbfgs, self._plan.lbfgs_steps)
+            status = "finished"
+        except EndOfTrainingError as end:
+            (status,) = end.args
+        except KeyboardInterrupt:
+            status = "interrupted"
+        if self._rollbacks:
+            self._journal.notes.append(
+                f"The loss was not finite {self._rollbacks} time(s), and training went back to its"
+                " best state."
+            )
+        if status != "interrupted":
+            self._estimate()
+        return "converged" if self._journal.estimate < self._journal.settings.tol else status
+
+    def best_model(self) -> Model:
+        """In double precision, as all solutions are."""
+        model = self._method.model(self.model.network.architecture).to(self._journal.device)
+        model.load_state_dict(self._best.restore().state_dict())
+        return model
+
+    def adam(self, first_step: int) -> Iterator[float]:
+        optimizer, steps = self._first_optimizer(), self._plan.adam_steps
+        rates = [(group, group["lr"]) for group in optimizer.param_groups if "lr" in group]
+        renewal = self._method.renewal(self._plan)
+        for step in range(first_step, steps):
+            if step and renewal and step % renewal == 0:
+                self.loss.draw(self._plan.points)
+            for group, rate in rates:
+                group["lr"] = cosine_rate(rate, step / steps) * _SHRINKING**self._rollbacks
+            optimizer.step(partial(self._evaluate, ramp(step / steps)))
+            yield self._latest_loss
+
+    def _first_optimizer(self) -> torch.optim.Optimizer:
+        own = self._journal.settings.method
+        if not isinstance(own, OwnMethod) or own.optimizer is None:
+            return torch.optim.Adam(self._parameters, self._plan.learning_rate)
+        if not isinstance(optimizer := own.optimizer(self._parameters), torch.optim.Optimizer):
+            raise InputError(f"{own}: a torch optimizer is needed, not {optimizer!r}.")
+        return optimizer
+
+    def _lbfgs(self, first_step: int) -> Iterator[float]:
+        """One iteration for each call of torch's `step`, so that limits and progress apply."""
+        # Left at its default, `max_eval` would allow the line search no trial at all.
+        optimizer = torch.optim.LBFGS(
+            self._parameters,
+            lr=_SHRINKING**self._rollbacks,
+            max_iter=1,
+            max_eval=1 + _MOST_EVALUATIONS,
+            tolerance_grad=_LEAST_GRADIENT,
+            tolerance_change=_LEAST_CHANGE,
+            history_size=_HISTORY,
+            line_search_fn="strong_wolfe",
+        )
+        evaluated_at = torch.empty(0)
+
+        def evaluate() -> float:
+            """Each `step` first asks again for the point at which the last one ended."""
+            nonlocal evaluated_at
+            weights = parameters_to_vector(self._parameters).detach()
+            if not (len(evaluated_at) and weights.equal(evaluated_at)):
+                evaluated_at = weights
+                self._evaluate()
+            return self._latest_loss
+
+        for _ in range(first_step, self._plan.lbfgs_steps):
+            before = optimizer.step(evaluate)
+            yield (after := evaluate())
+            # Below the least gradient, torch takes no step, so that rule ends here too.
+            if abs(before - after) < _LEAST_CHANGE:
+                return
+
+    def _run_stage(self, name: str, stage: Callable[[int], Iterator[float]], steps: int) -> None:
+        if not steps:
+            return None
+        history = self._journal.history
+        before = len(history)
+        self._least_loss = math.inf  # The points may have changed.
+        try:
+            while True:
+                try:
+                    return self._take_steps(stage(len(history) - before), before + steps)
+                except _NotFiniteError:
+                    self._best.restore()
+                    self._rollbacks += 1
+                    if self._rollbacks == _MOST_ROLLBACKS:
+                        raise EndOfTrainingError("diverged") from None
+        finally:
+            self._journal.notes.append(f"{name} took {len(history) - before:,} of {steps:,} steps.")
+
+    def _take_steps(self, stage: Iterator[float], last: int) -> None:
+        journal, ending = self._journal, None
+        try:
+            journal.stop_at_limits(0)
+            began = journal.seconds
+            for loss in stage:
+                took = journal.seconds - began
+                journal.record_step(self.model, math.sqrt(loss), attempt=1)
+                if len(journal.history) < last:
+                    journal.stop_at_limits(2 * took)
+                began = journal.seconds
+        except EndOfTrainingError as end:
+            ending = end
+        self._evaluate()  # Adam has not yet seen where its last step led.
+        if ending:
+            raise ending
+
+    def _evaluate(self, weight: float = 1.0) -> float:
+        """The loss with the equations at this weight. Sets the gradients, and keeps the best."""
+        losses = self.loss.backward(weight)
+        if not math.isfinite(losses.full):
+            raise _NotFiniteError
+        self._latest_loss = losses.full
+        if losses.full < self._least_loss:
+            self._best, self._least_loss = Checkpoint(self.model), losses.full
+        return losses.ramped
+
+    def _estimate(self) -> None:
+        with self._journal.paused():
+            estimate = estimate_by_outer_layers(self._method, self.best_model(), self._rng)
+        if estimate is None:
+            self._journal.notes.append(
+                "The error cannot be estimated for this network, so the run never counts as"
+                " converged."
+            )
+        else:
+            self._journal.record_estimate(estimate)
