@@ -3,6 +3,7 @@
 import click
 
 from pdeloom.cli.check import check
+from pdeloom.cli.compare import compare
 from pdeloom.cli.export import export
 from pdeloom.cli.listing import listing
 from pdeloom.cli.plot import plot
@@ -15,7 +16,7 @@ from pdeloom.cli.solve import solve
 
 @click.group(
     cls=Program,
-    commands=[listing, check, solve, predict, reference, score, plot, export],
+    commands=[listing, check, solve, predict, reference, score, compare, plot, export],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(package_name="pdeloom")

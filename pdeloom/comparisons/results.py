@@ -1,0 +1,122 @@
+"""A finished comparison, and the files that it is written to."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pdeloom.api.sources import PathName
+from pdeloom.comparisons.plan import BUDGET
+from pdeloom.comparisons.provenance import versions
+from pdeloom.comparisons.rows import Row
+from pdeloom.comparisons.table import Table, tabulate
+from pdeloom.datasets import atomic_path
+from pdeloom.datasets.csv_output import write_table
+from pdeloom.solvers.settings import Settings
+
+
+@dataclass(repr=False)
+class Comparison:
+    """Print it for the table. `truths` says what each problem was scored against."""
+
+    rows: list[Row]
+    truths: dict[str, str]
+    accuracies: list[float]
+    made: int
+    reused: int
+    files: list[Path] = field(default_factory=list)
+
+    def __repr__(self) -> str:
+        return self.table().as_text()
+
+    @property
+    def budget(self) -> dict[str, Any]:
+        return {name: getattr(self.rows[0].entrant.runs[0], name) for name in BUDGET}
+
+    @property
+    def machines(self) -> list[dict[str, Any]]:
+        """Each distinct host and device that made a run, with its hardware and versions."""
+        found = (run.machine for row in self.rows for run in row.finished)
+        return list({json.dumps(machine): machine for machine in found}.values())
+
+    def table(self) -> Table:
+        return tabulate(self.rows, self.accuracies, [*self._remarks(), *self._conditions()])
+
+    def as_json(self) -> dict[str, Any]:
+        problems = {row.problem: row.entrant.problem for row in self.rows}
+        return {
+            "budget": self.budget,
+            "accuracies": self.accuracies,
+            "problems": {
+                name: {"text": problem.text, "truth": self.truths.get(name)}
+                for name, problem in problems.items()
+            },
+            "rows": [row.figures(self.accuracies) | {"runs": row.runs()} for row in self.rows],
+            "made": self.made,
+            "reused": self.reused,
+            "versions": versions(),
+            "machines": self.machines,
+        }
+
+    def save(self, folder: PathName) -> None:
+        """Write `comparison.html`, `.csv`, `.json`, `.md` and `.tex` into this folder."""
+        from pdeloom.comparisons.page import web_page
+
+        table, stem = self.table(), Path(folder, "comparison")
+        records = [row.figures(self.accuracies) for row in self.rows]
+        columns = {
+            name: ["" if record[name] is None else str(record[name]) for record in records]
+            for name in records[0]
+        }
+        write_table(stem.with_suffix(".csv"), columns)
+        self.files = [stem.with_suffix(".csv")]
+        # JSON has no NaN and no infinity, so they become null.
+        plain = json.loads(json.dumps(self.as_json()), parse_constant=lambda _: None)
+        for suffix, text in {
+            ".json": json.dumps(plain, indent=1) + "\n",
+            ".md": table.as_markdown(),
+            ".tex": table.as_latex(),
+            ".html": web_page(table, self.rows),
+        }.items():
+            with atomic_path(stem.with_suffix(suffix)) as temporary:
+                temporary.write_text(text, encoding="utf-8", errors="replace")
+            self.files.append(stem.with_suffix(suffix))
+
+    def _remarks(self) -> Iterator[str]:
+        for row in self.rows:
+            yield from (f"{row.problem}, {row.entrant.label}, {reason}" for reason in row.reasons)
+        for name, truth in self.truths.items():
+            yield f"{name}: {truth}"
+            labels: dict[str, dict[str, None]] = {}
+            for row in (row for row in self.rows if row.problem == name):
+                for note in (note for run in row.finished for note in run.notes):
+                    labels.setdefault(note, {})[row.entrant.label] = None
+            yield from (f"{name}, {'; '.join(each)}: {note}" for note, each in labels.items())
+
+    def _conditions(self) -> Iterator[str]:
+        """What a reader needs to repeat the comparison."""
+        budget, seeds = self.budget, ", ".join(map(str, self.rows[0].by_seed))
+        steps = "" if budget["max_steps"] is None else f", {budget['max_steps']:,} steps"
+        yield (
+            f"Error: relative l2, mean ± std over the seeds ({seeds}). Budget of each run:"
+            f" {budget['time_limit']:g} s{steps}, tolerance {budget['tol']:g}."
+        )
+        defaults = vars(Settings())
+        fixed = {
+            f"{name}={value}": None
+            for row in self.rows
+            for name, value in vars(row.entrant.runs[0]).items()
+            if name not in (*BUDGET, *row.entrant.varied, "method", "seed")
+            and value != defaults[name]
+        }
+        if fixed:
+            yield f"Settings, for the methods that have them: {', '.join(fixed)}."
+        setups = {
+            f"{machine['hardware']}; "
+            + ", ".join(f"{name} {number}" for name, number in machine["versions"].items()): None
+            for machine in self.machines
+        }
+        yield from (f"Run on {setup}." for setup in setups)
+        if len(setups) > 1:
+            yield "The runs differ in hardware or versions, so their budgets were not equal."
