@@ -1,6 +1,6 @@
 """One Adam step at the 3D paper's sizes: ours beside nested autograd, in the same process.
 
-    python benchmarks/adam_step.py [--steps 10] [--device cpu]
+    python benchmarks/adam_step.py [PROBLEM ...] [--steps 10] [--device cpu]
 
 The baseline is the model as the paper states it, in plain torch layers. It gets our weights and
 points, and its loss must agree with ours before anything is timed. Our step includes drawing new
@@ -107,6 +107,7 @@ def seconds(step, device):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("problems", nargs="*", default=list(CASES), help=", ".join(CASES))
     parser.add_argument("--steps", type=int, default=10)
     parser.add_argument("--device", default="cpu")
     arguments = parser.parse_args()
@@ -114,8 +115,8 @@ def main():
     torch.set_num_threads(1)
     print("| Problem | Ours (ms) | Nested autograd (ms) | Speed-up | Target |")
     print("|---|---|---|---|---|")
-    for name, (_, target) in CASES.items():
-        pair = steppers(name, device)
+    for name in arguments.problems:
+        pair, target = steppers(name, device), CASES[name][1]
         # They take turns, and the first turn only warms up.
         turns = [[seconds(step, device) for step in pair] for _ in range(arguments.steps + 1)][1:]
         ours, nested = (1e3 * statistics.median(each) for each in zip(*turns, strict=True))

@@ -35,6 +35,10 @@ class Grids:
     def points(self) -> Tensor:
         return self.batch.points
 
+    def chunks(self, size: int) -> list[Sample]:
+        """The network runs only at the nodes, so there is no need to split."""
+        return [self]
+
     def residuals(self, model: Model) -> Tensor:
         assert isinstance(model.network, Separable)
         formula = self.batch.block.formula

@@ -48,9 +48,8 @@ def save_solution(solution: Solution, folder: Path) -> None:
             },
         }
         for name, values in arrays.items():
-            file.create_dataset(
-                name, data=np.asarray(values), fletcher32=bool(np.ndim(values) and len(values))
-            )
+            array = np.asarray(values)
+            file.create_dataset(name, data=array, fletcher32=bool(array.ndim and array.size))
     with atomic_path(folder / "report.json") as path:
         path.write_text(json.dumps(solution.report.as_json(), indent=2) + "\n", encoding="utf-8")
 

@@ -89,8 +89,8 @@ class Method(ABC):
     def paper_samples(
         self, block: Block, model: Model, count: int, rng: np.random.Generator
     ) -> Sequence[Sample]:
-        """A block at `count` new points, in parts that are small enough to take at once."""
-        return block.batch(model, count, rng).chunks(model.chunk_size(block.formula))
+        """A block at `count` new points."""
+        return [block.batch(model, count, rng)]
 
     def renewal(self, plan: Plan) -> int:
         """After how many Adam steps the points are drawn again; 0 for never."""

@@ -15,6 +15,7 @@ from pdeloom.solvers.networks.base import Architecture, Network
 from pdeloom.solvers.networks.frame import Frame
 from pdeloom.solvers.networks.layers import MLP, STEEPNESS, Tape
 from pdeloom.solvers.networks.products import product_over_axes, side_by_side
+from pdeloom.solvers.networks.tabulation import FactorTable
 
 
 class Mixture(Network):
@@ -33,6 +34,8 @@ class Mixture(Network):
             [frame.features + self.shares_axes, *hidden, architecture.rank * frame.outputs],
             architecture.activation,
         )
+        self.table: FactorTable | None = None
+        """While this is set, the factors are read off it."""
         self.router = None
         if architecture.experts > 1:
             hidden = [architecture.router_width] * architecture.router_depth
@@ -51,12 +54,15 @@ class Mixture(Network):
 
     def factors(self, points: Tensor, order: int = 0, tape: Tape | None = None) -> Tensor:
         """Shaped (order, axis, expert, rank, output, point), built-in multipliers included."""
+        if self.table:
+            return self.table(points, order)
         basis, dimension = Basis.along_one_axis(order), self.frame.dimension
         inputs = self.frame.inputs(points, order)
         if self.shares_axes:
             index = torch.zeros_like(inputs[:, :, :1])
             ends = (0, dimension - 1) if self.architecture.counts_axes else (-1, 1)
-            index[0] = torch.linspace(*ends, dimension, out=points.new_empty(0))[:, None, None]
+            numbers = torch.linspace(*ends, dimension, dtype=points.dtype, device=points.device)
+            index[0] = numbers[:, None, None]
             outputs = self.experts(basis, torch.cat([inputs, index], 2)[:, None], tape)
         else:
             outputs = self.experts(
@@ -122,7 +128,7 @@ class Mixture(Network):
 
     def footprint(self, basis: Basis) -> int:
         architecture = self.architecture
-        width = max(architecture.width, architecture.rank * self.frame.outputs)
+        width = max(0 if self.table else architecture.width, architecture.rank * self.frame.outputs)
         experts = (basis.axis_order + 1) * architecture.experts * self.frame.dimension * width
         router = (
             len(basis) * max(architecture.router_width, self.frame.dimension) if self.router else 0

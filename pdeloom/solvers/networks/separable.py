@@ -1,6 +1,7 @@
 """SPINN's network, which on a tensor grid runs once for each node and not for each point."""
 
 from collections.abc import Collection, Sequence
+from functools import reduce
 
 import torch
 from torch import Tensor
@@ -39,11 +40,11 @@ class Separable(UnsharedMixture):
         sums = [[(each, 1.0)] for each in basis.derivatives]
         sums += [[((axis, axis), weight) for axis, weight in each] for each in basis.laplacians]
         found = {
-            channel: sum(weight * product(each) for each, weight in sums[channel])
+            channel: reduce(torch.add, (weight * product(each) for each, weight in sums[channel]))
             for channel in wanted
         }
-        zero = torch.zeros_like(torch.as_tensor(next(iter(found.values()))))
-        return torch.stack([torch.as_tensor(found.get(each, zero)) for each in range(len(basis))])
+        zero = torch.zeros_like(next(iter(found.values())))
+        return torch.stack([found.get(channel, zero) for channel in range(len(basis))])
 
 
 def _outer(result: Tensor, factors: Sequence[Tensor]) -> Tensor:

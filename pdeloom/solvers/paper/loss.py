@@ -1,6 +1,7 @@
 """The paper's loss (C.1): weighted mean squares of the residuals, and the gates' imbalance."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial as bind_arguments
 from typing import NamedTuple
@@ -11,11 +12,15 @@ from torch import Tensor
 
 from pdeloom.geometry.samplers import draw_accepted
 from pdeloom.problems import Problem
-from pdeloom.solvers.blocks import Block, Sample, matched_across, strong_form
+from pdeloom.solvers.blocks import Batch, Block, Sample, matched_across, strong_form
 from pdeloom.solvers.methods.base import Method
 from pdeloom.solvers.model import Model
 from pdeloom.solvers.networks.mixture import Mixture
+from pdeloom.solvers.networks.tabulation import FactorTable
 from pdeloom.solvers.paper.plan import Plan
+
+_FIRST_CELLS = 128
+_FEWEST_POINTS_PER_CELL = 3
 
 
 class Losses(NamedTuple):
@@ -36,6 +41,7 @@ class Loss:
             draw = bind_arguments(_draw_clustered, problem, plan.clustering)
             self._blocks[0] = replace(self._blocks[0], draw=draw)
         self._weights = [model.tensor(_row_weights(each, plan)) for each in self._blocks]
+        self._cells = _FIRST_CELLS
         self.draw(plan.points)
 
     def draw(self, interior: int) -> None:
@@ -47,23 +53,52 @@ class Loss:
         ]
 
     def backward(self, ramp: float = 1.0) -> Losses:
-        """Set the weights' gradients, with the equations' term multiplied by `ramp`.
-
-        Each sample is differentiated before the next is evaluated, while it is still in the cache.
-        """
+        """Set the weights' gradients, with the equations' term multiplied by `ramp`."""
         self._model.zero_grad()
         terms = torch.zeros(2, dtype=torch.float64, device=self._model.scales.device)
-        for number, (samples, weights) in enumerate(zip(self.samples, self._weights, strict=True)):
-            per_point = weights / sum(map(len, samples))
-            for sample in samples:
-                term = (sample.residuals(self._model).square().sum(1) * per_point).sum()
-                (term if number else ramp * term).backward()
-                terms[min(number, 1)] += term.detach()
+        with self._tabulated():
+            for number in range(len(self._blocks)):
+                for term in self._terms(number):
+                    (term if number else ramp * term).backward()
+                    terms[min(number, 1)] += term.detach()
         if self._plan.gate_weight and (imbalance := self._imbalance()) is not None:
             (term := self._plan.gate_weight * imbalance).backward()
             terms[1] += term.detach()
         equations, others = terms.tolist()
         return Losses(ramp * equations + others, equations + others)
+
+    def _terms(self, number: int) -> Iterator[Tensor]:
+        """A block's loss, in parts small enough to be differentiated while still in the cache."""
+        samples, size = self.samples[number], self._model.chunk_size(self._blocks[number].formula)
+        weights = self._weights[number] / sum(map(len, samples))
+        for chunk in (chunk for sample in samples for chunk in sample.chunks(size)):
+            yield chunk.residuals(self._model).square().sum(1) @ weights
+
+    @contextmanager
+    def _tabulated(self) -> Iterator[None]:
+        network = self._model.network
+        if not isinstance(network, Mixture) or (table := self._table(network)) is None:
+            yield
+            return
+        network.table = table
+        try:
+            yield
+        finally:
+            network.table = None
+        table.backward()
+
+    def _table(self, network: Mixture) -> FactorTable | None:
+        """None where it would not pay: on a GPU, on grids, or if it needs too many nodes."""
+        inside = self.samples[0][0]
+        if not (isinstance(inside, Batch) and inside.points.is_cpu):
+            return None
+        order = max(block.formula.basis.axis_order for block in self._blocks)
+        while _FEWEST_POINTS_PER_CELL * self._cells <= len(inside):
+            table = FactorTable(network.frame, network.factors, order, self._cells)
+            if table.is_exact_to_rounding():
+                return table
+            self._cells *= 2
+        return None
 
     def _imbalance(self) -> Tensor | None:
         network = self._model.network

@@ -60,13 +60,8 @@ class PaperTraining:
     def run(self) -> str:
         """Train, estimate the error with the clock stopped, and return the status."""
         try:
-            self._run_stage("Adam", self.adam, self._plan.adam_steps)
-            if self._plan.lbfgs_steps and self._plan.lbfgs_points:
-                self.loss.draw(self._plan.lbfgs_points)
-            self._run_stage("L-BFGS", self._lbfgs, self._plan.lbfgs_steps)
-            status = "finished"
-        except EndOfTrainingError as end:
-            (status,) = end.args
+            status = self._train()
+            self._estimate()
         except KeyboardInterrupt:
             status = "interrupted"
         if self._rollbacks:
@@ -74,8 +69,6 @@ class PaperTraining:
                 f"The loss was not finite {self._rollbacks} time(s), and training went back to its"
                 " best state."
             )
-        if status != "interrupted":
-            self._estimate()
         return "converged" if self._journal.estimate < self._journal.settings.tol else status
 
     def best_model(self) -> Model:
@@ -134,6 +127,16 @@ class PaperTraining:
             # Below the least gradient, torch takes no step, so that rule ends here too.
             if abs(before - after) < _LEAST_CHANGE:
                 return
+
+    def _train(self) -> str:
+        try:
+            self._run_stage("Adam", self.adam, self._plan.adam_steps)
+            if self._plan.lbfgs_steps and self._plan.lbfgs_points:
+                self.loss.draw(self._plan.lbfgs_points)
+            self._run_stage("L-BFGS", self._lbfgs, self._plan.lbfgs_steps)
+        except EndOfTrainingError as end:
+            return end.args[0]
+        return "finished"
 
     def _run_stage(self, name: str, stage: Callable[[int], Iterator[float]], steps: int) -> None:
         if not steps:
