@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Collection
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from typing import Any
@@ -26,7 +27,11 @@ PAPER_OPTIONS = (
     "dtype",
 )
 
-_CHOICES = {"method": METHODS, "recipe": RECIPES, "dtype": ("float32", "float64")}
+_CHOICES: dict[str, Collection[str]] = {
+    "method": METHODS,
+    "recipe": RECIPES,
+    "dtype": ("float32", "float64"),
+}
 _WHOLE_NUMBERS = {
     **dict.fromkeys(("max_steps", "adam_steps", "lbfgs_steps"), (0, 10**12)),
     **dict.fromkeys(("points", "boundary_points", "initial_points", "lbfgs_points"), (1, 10**7)),

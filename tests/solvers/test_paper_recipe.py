@@ -122,7 +122,7 @@ def test_the_gate_loss_is_added_only_when_it_has_a_weight():
 
 
 def test_l_shape_points_crowd_towards_the_corner():
-    model, loss = untrained("poisson-lshape", width=8)
+    _, loss = untrained("poisson-lshape", width=8)
     points = loss.samples[0][0].points[0].double().numpy()
     assert not (points > 1e-6).all(1).any()
     assert np.median(np.abs(points)) == pytest.approx(0.5**2.5, rel=0.05)

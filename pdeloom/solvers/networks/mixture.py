@@ -60,8 +60,8 @@ class Mixture(Network):
         inputs = self.frame.inputs(points, order)
         if self.shares_axes:
             index = torch.zeros_like(inputs[:, :, :1])
-            ends = (0, dimension - 1) if self.architecture.counts_axes else (-1, 1)
-            numbers = torch.linspace(*ends, dimension, dtype=points.dtype, device=points.device)
+            low, high = (0, dimension - 1) if self.architecture.counts_axes else (-1, 1)
+            numbers = torch.linspace(low, high, dimension, dtype=points.dtype, device=points.device)
             index[0] = numbers[:, None, None]
             outputs = self.experts(basis, torch.cat([inputs, index], 2)[:, None], tape)
         else:
