@@ -14,9 +14,17 @@ _TURN = threading.Lock()
 _WORKER = Worker()
 
 
-def require_dask() -> None:
+def check_scheduler(address: str) -> None:
     if find_spec("distributed") is None:
         raise InputError("A cluster needs Dask. Install it with: pip install 'pdeloom[cluster]'")
+    from distributed.comm import resolve_address
+
+    try:
+        resolve_address(address)
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(
+            f"{address!r} is not a scheduler's address, such as tcp://127.0.0.1:8786: {error}."
+        ) from error
 
 
 def run_on_cluster(jobs: Sequence[Job], address: str, say: Callable[[str], None]) -> Finished:
@@ -25,7 +33,7 @@ def run_on_cluster(jobs: Sequence[Job], address: str, say: Callable[[str], None]
 
     try:
         client = Client(address, set_as_default=False)
-    except (OSError, ValueError, TypeError) as error:
+    except (OSError, TypeError) as error:  # TLS without its certificates is a TypeError.
         raise InputError(f"Cannot reach a Dask scheduler at '{address}': {error}") from error
     with client:
         if not client.nthreads():

@@ -8,12 +8,13 @@ from typing import Any
 
 from pdeloom.api.sources import PathName
 from pdeloom.comparisons.answer_key import AnswerKey, find_answer_key
-from pdeloom.comparisons.cluster import require_dask, run_on_cluster
+from pdeloom.comparisons.cluster import check_scheduler, run_on_cluster
 from pdeloom.comparisons.jobs import Job, Store, read_start
 from pdeloom.comparisons.outcome import REFUSED, Outcome
 from pdeloom.comparisons.plan import Entrant, plan
 from pdeloom.comparisons.results import Comparison
 from pdeloom.comparisons.rows import ACCURACIES, Row, checked_accuracies
+from pdeloom.comparisons.table import one_line
 from pdeloom.comparisons.workers import request, run_locally
 from pdeloom.problems import Problem
 from pdeloom.solvers.methods.choice import refusal
@@ -46,7 +47,7 @@ def compare(
     say = on_progress or (lambda _: None)
     entrants, levels = plan(problems, methods, seeds, settings), checked_accuracies(accuracies)
     if scheduler is not None:
-        require_dask()
+        check_scheduler(scheduler)
     request("measure", [entrant.runs for entrant in entrants])  # Fail now if it cannot be sent.
     jobs, truths = _prepare(entrants, say)
     store = Store(None if out is None else Path(out, "runs"))
@@ -74,7 +75,7 @@ def compare(
             for number, (job, outcome) in enumerate(finished, 1):
                 store.save(job, outcome)
                 outcomes[job] = outcome
-                say(f"[{number}/{len(missing)}] {missing[job]}: {_in_brief(outcome)}")
+                say(one_line(f"[{number}/{len(missing)}] {missing[job]}: {_in_brief(outcome)}"))
 
     rows = [
         Row(entrant, [outcomes[job] for job in row])

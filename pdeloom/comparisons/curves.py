@@ -12,10 +12,7 @@ from pdeloom.comparisons.rows import Row
 from pdeloom.comparisons.table import one_line
 from pdeloom.plots.sheet import PALETTE, Sheet, Style, label_powers, style_curves
 
-_CAPTION = (
-    "A line for each seed; its dot is the model that the run returned. A jump upwards is a new"
-    " network being tried."
-)
+_CAPTION = "A line for each seed follows the model in training. Its dot is the run's result."
 
 
 def error_sheet(rows: Sequence[Row]) -> Sheet:

@@ -57,6 +57,11 @@ class Store:
 
     def __init__(self, folder: Path | None) -> None:
         self._folder = folder
+        if folder:
+            try:
+                folder.mkdir(parents=True, exist_ok=True)
+            except OSError as error:
+                raise InputError(f"Cannot write {folder}: {error.strerror}.") from error
 
     def load(self, job: Job) -> Outcome | None:
         if path := self._path(job):

@@ -146,7 +146,7 @@ def _interpret(solution: Solution, job: Job, outcome: Outcome, scratch: Path) ->
 
 
 def _machine(device: torch.device) -> dict[str, Any]:
-    hardware = f"{processor()}, {torch.get_num_threads()} threads"
+    hardware = f"{processor()} (threads: {torch.get_num_threads()})"
     if device.type == "cuda":
         hardware = f"{torch.cuda.get_device_name(device)}, CUDA {torch.version.cuda}"
     return {

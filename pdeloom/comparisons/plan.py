@@ -87,6 +87,8 @@ def _combinations(method: str | OwnMethod, values: dict[str, list[Any]]) -> list
     for combination in product(*values.values()):
         chosen = dict(zip(values, combination, strict=True))
         idle = set(_SIZES) - set(_sizes(method))
+        if isinstance(method, OwnMethod) and method.module:
+            idle.update(("width", "depth"))
         if "paper" in values.get("recipe", ()) and chosen["recipe"] != "paper":
             idle.update(PAPER_OPTIONS)
         combinations.append({name: chosen[name] for name in chosen if name not in idle})

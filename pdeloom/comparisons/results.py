@@ -97,7 +97,7 @@ class Comparison:
     def _conditions(self) -> Iterator[str]:
         """What a reader needs to repeat the comparison."""
         budget, seeds = self.budget, ", ".join(map(str, self.rows[0].by_seed))
-        steps = "" if budget["max_steps"] is None else f", {budget['max_steps']:,} steps"
+        steps = "" if budget["max_steps"] is None else f", step limit {budget['max_steps']:,}"
         yield (
             f"Error: relative l2, mean ± std over the seeds ({seeds}). Budget of each run:"
             f" {budget['time_limit']:g} s{steps}, tolerance {budget['tol']:g}."

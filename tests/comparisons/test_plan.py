@@ -29,6 +29,8 @@ def test_a_method_is_swept_only_over_the_settings_that_it_has(rod):
 
     entrants = plan(rod, "pinn", 1, {"recipe": ["fast", "paper"], "width": [8, 16]})
     assert [entrant.runs[0].width for entrant in entrants] == [None, 8, 16]
+    (own,) = plan(rod, OwnMethod("mine", module=max), 1, {"recipe": "paper", "width": [8, 16]})
+    assert own.runs[0].width is None
 
 
 def test_problems_of_one_name_stay_apart(rod):
@@ -46,6 +48,7 @@ def test_problems_of_one_name_stay_apart(rod):
         ({"methods": "pinn", "rank": 2}, "None of the methods"),
         ({"time_limit": [1, 2]}, "same budget"),
         ({"accuracies": [0.1, -1]}, "positive"),
+        ({"scheduler": "127.0.0.1"}, "missing port"),
         ({"init_from": "nowhere"}, "no run at nowhere"),
         ({"methods": [OwnMethod("a"), OwnMethod("a", base="pinn")]}, "Two methods"),
         ({"methods": OwnMethod("a", threading.Lock().acquire)}, "cannot be sent"),

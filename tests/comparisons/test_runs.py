@@ -2,11 +2,12 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import numpy as np
 import psutil
@@ -15,7 +16,10 @@ from click.testing import CliRunner
 
 import pdeloom
 from pdeloom.cli import main
+from pdeloom.comparisons.jobs import Job, read_start
+from pdeloom.comparisons.workers import Worker, share_out
 from pdeloom.solvers.methods.own import OwnMethod
+from pdeloom.solvers.settings import Settings
 
 
 def has_ended(process):
@@ -80,6 +84,11 @@ def test_each_run_fails_alone_and_has_its_own_peak_memory(rod):
         np.ones(50_000_000)
         return plain(inputs, outputs)
 
+    def broken(inputs, outputs):
+        network = plain(inputs, outputs)
+        network[0].bias.data[0] = np.nan
+        return network
+
     def raising(inputs, outputs):
         raise ArithmeticError("no such layer")
 
@@ -90,7 +99,7 @@ def test_each_run_fails_alone_and_has_its_own_peak_memory(rod):
         os.kill(os.getppid(), signal.SIGKILL)
         time.sleep(60)
 
-    makers = (ending_its_worker, greedy, raising, dying, plain)
+    makers = (ending_its_worker, greedy, raising, dying, broken, plain)
     comparison = pdeloom.compare(
         rod,
         [OwnMethod(maker.__name__, maker) for maker in makers],
@@ -100,11 +109,40 @@ def test_each_run_fails_alone_and_has_its_own_peak_memory(rod):
         lbfgs_steps=0,
         device="cpu",
     )
-    ended, greedy, raised, died, plain = (row.outcomes[0] for row in comparison.rows)
+    ended, greedy, raised, died, broken, plain = (row.outcomes[0] for row in comparison.rows)
     assert (ended.status, ended.reason) == ("failed", "The worker died.")
-    assert raised.status == died.status == "failed"
+    assert raised.status == died.status == broken.status == "failed"
     assert "no such layer" in raised.reason
     assert "was killed" in died.reason
+    assert "not finite" in broken.reason
     assert (plain.steps, plain.parameters) == (3, 13)
     assert plain.relative_l2 == greedy.relative_l2
     assert greedy.peak_memory_bytes > plain.peak_memory_bytes + 100e6
+
+
+def test_two_workers_share_out_jobs_that_carry_all_they_need(rod, tmp_path):
+    pdeloom.solve(rod, "3d", max_steps=1, score=False).save(tmp_path / "earlier")
+    later = Settings("3d", max_steps=1, init_from=tmp_path / "earlier")
+    brief = Settings("pinn", max_steps=1)
+    jobs = [
+        Job(rod, later, None, read_start(later), is_drawn=False),
+        Job(rod, brief, None, b"", is_drawn=False, code="another"),
+        Job(rod, Settings(OwnMethod("mine", optimizer=list)), None, b"", is_drawn=False),
+    ]
+    shutil.rmtree(tmp_path / "earlier")
+    with closing(Worker()) as first, closing(Worker()) as second:
+        outcomes = dict(share_out(jobs, {first: "cpu", second: "cpu"}))
+    carried, foreign, refused = (outcomes[job] for job in jobs)
+    assert (carried.is_finished, carried.relative_l2) == (True, None)
+    assert (foreign.status, refused.status) == ("failed", "refused")
+    assert "other pdeloom code" in foreign.reason
+    assert "paper recipe" in refused.reason
+
+
+def test_there_is_a_worker_for_each_gpu(monkeypatch):
+    from pdeloom.comparisons.measuring import devices
+
+    monkeypatch.setattr("torch.cuda.is_available", lambda: True)
+    monkeypatch.setattr("torch.cuda.device_count", lambda: 2)
+    assert devices("auto") == ["cuda:0", "cuda:1"]
+    assert (devices("cuda:1"), devices("cpu")) == (["cuda:1"], ["cpu"])
