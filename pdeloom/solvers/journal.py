@@ -64,9 +64,8 @@ class Journal:
         if self.history:
             self.history[-1] = self.history[-1]._replace(estimated_error=estimate)
 
-    def stop_at_limits(self, seconds_needed: float) -> None:
-        """End training unless there is room for one more step, and time for what must follow."""
+    def limit_reached(self, seconds_needed: float) -> str | None:
+        """The status, unless there is room for one more step, and time for what must follow."""
         if self.settings.max_steps is not None and len(self.history) >= self.settings.max_steps:
-            raise EndOfTrainingError("step-limit")
-        if self.seconds + seconds_needed > self.settings.time_limit:
-            raise EndOfTrainingError("time-limit")
+            return "step-limit"
+        return "time-limit" if self.seconds + seconds_needed > self.settings.time_limit else None

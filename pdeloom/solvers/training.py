@@ -119,4 +119,6 @@ class Training:
             raise EndOfTrainingError("converged")
 
     def _stop_at_limits(self) -> None:
-        self._journal.stop_at_limits((1 + _LAST_CHECK_IN_STEPS) * self._seconds_per_step)
+        needed = (1 + _LAST_CHECK_IN_STEPS) * self._seconds_per_step
+        if status := self._journal.limit_reached(needed):
+            raise EndOfTrainingError(status)

@@ -157,21 +157,17 @@ class PaperTraining:
             self._journal.notes.append(f"{name} took {len(history) - before:,} of {steps:,} steps.")
 
     def _take_steps(self, stage: Iterator[float], last: int) -> None:
-        journal, ending = self._journal, None
-        try:
-            journal.stop_at_limits(0)
-            began = journal.seconds
-            for loss in stage:
-                took = journal.seconds - began
-                journal.record_step(self.model, math.sqrt(loss), attempt=1)
-                if len(journal.history) < last:
-                    journal.stop_at_limits(2 * took)
-                began = journal.seconds
-        except EndOfTrainingError as end:
-            ending = end
+        journal = self._journal
+        status, began = journal.limit_reached(0), journal.seconds
+        while not status and (loss := next(stage, None)) is not None:
+            journal.record_step(self.model, math.sqrt(loss), attempt=1)
+            ended = journal.history[-1].seconds
+            if len(journal.history) < last:
+                status = journal.limit_reached(2 * (ended - began))
+            began = ended
         self._evaluate()  # Adam has not yet seen where its last step led.
-        if ending:
-            raise ending
+        if status:
+            raise EndOfTrainingError(status)
 
     def _evaluate(self, weight: float = 1.0) -> float:
         """The loss with the equations at this weight. Sets the gradients, and keeps the best."""
