@@ -15,6 +15,7 @@ from pdeloom.solvers.model import Model, frame_for
 from pdeloom.solvers.networks.base import Architecture, Network
 from pdeloom.solvers.paper.plan import Plan
 from pdeloom.solvers.settings import RECIPES, Settings
+from pdeloom.solvers.tether import Tether
 
 
 class Start(NamedTuple):
@@ -26,6 +27,13 @@ class Start(NamedTuple):
     architecture: Architecture
     tried_above: float = 0.0
     patience: int = 72
+
+
+class Phase(NamedTuple):
+    """Some steps of training, under these tethers."""
+
+    steps: int
+    tethers: Sequence[Tether] = ()
 
 
 class Method(ABC):
@@ -65,8 +73,8 @@ class Method(ABC):
         network = self.network(frame_for(self.problem, self.built_in), architecture)
         return Model(self.problem, self.built_in, network)
 
-    def opening(self, model: Model, rng: np.random.Generator) -> Iterator[int]:
-        """Prepare a new model in phases, yielding for how many steps to train after each."""
+    def opening(self, model: Model, rng: np.random.Generator) -> Iterator[Phase]:
+        """Prepare a new model, and yield each phase of training that the preparation needs."""
         return iter(())
 
     @abstractmethod

@@ -7,7 +7,7 @@ import torch
 
 from pdeloom.problems import Problem
 from pdeloom.solvers.built_in import BuiltIn
-from pdeloom.solvers.methods.base import Start
+from pdeloom.solvers.methods.base import Phase, Start
 from pdeloom.solvers.methods.three_d import ThreeD
 from pdeloom.solvers.model import Model
 from pdeloom.solvers.networks.base import Architecture
@@ -38,7 +38,7 @@ class Transfer(ThreeD):
     def starts(self, settings: Settings) -> list[Start]:
         return [Start(self._network.architecture)]
 
-    def opening(self, model: Model, rng: np.random.Generator) -> Iterator[int]:
+    def opening(self, model: Model, rng: np.random.Generator) -> Iterator[Phase]:
         model.network.load_state_dict(self._network.state_dict())
         return iter(())
 

@@ -9,7 +9,7 @@ from pdeloom.solvers.model import Model
 from pdeloom.solvers.networks.layers import MLP, Dense
 
 _MOST_PARAMETERS = 2500
-_DAMPING = 1e-8
+_DAMPING = 1e-7
 
 
 def estimate_by_outer_layers(
@@ -31,7 +31,7 @@ def estimate_by_outer_layers(
         layer.requires_grad_(True)
     points = Collocation(model, method.blocks, rng)
     points.balance()
-    return estimate_error(points, _DAMPING)
+    return estimate_error(points, _DAMPING).error
 
 
 def _size(*layers: Dense) -> int:
