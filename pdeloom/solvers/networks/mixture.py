@@ -15,12 +15,15 @@ from pdeloom.solvers.networks.base import Architecture, Network
 from pdeloom.solvers.networks.frame import Frame
 from pdeloom.solvers.networks.layers import MLP, STEEPNESS, Tape
 from pdeloom.solvers.networks.products import product_over_axes, side_by_side
+from pdeloom.solvers.networks.tabulation import FactorTable
 
 
 class Mixture(Network):
     """Each expert has one MLP for all axes, which reads a coordinate and the index of its axis."""
 
     shares_axes = True
+    averages = True
+    """Whether an expert is the mean of its products, and not their sum."""
 
     def __init__(self, frame: Frame, architecture: Architecture) -> None:
         super().__init__(frame, architecture)
@@ -31,6 +34,8 @@ class Mixture(Network):
             [frame.features + self.shares_axes, *hidden, architecture.rank * frame.outputs],
             architecture.activation,
         )
+        self.table: FactorTable | None = None
+        """While this is set, the factors are read off it."""
         self.router = None
         if architecture.experts > 1:
             hidden = [architecture.router_width] * architecture.router_depth
@@ -40,7 +45,8 @@ class Mixture(Network):
 
     def forward(self, basis: Basis, points: Tensor, tape: Tape | None = None) -> Tensor:
         factors = self.factors(points, basis.axis_order, tape)
-        experts = product_over_axes(basis, factors).mean(2)
+        products = product_over_axes(basis, factors)
+        experts = products.mean(2) if self.averages else products.sum(2)
         if self.router is None:
             return experts.squeeze(1)
         gates = self.gates(basis, points, tape)[:, :, None]
@@ -48,11 +54,15 @@ class Mixture(Network):
 
     def factors(self, points: Tensor, order: int = 0, tape: Tape | None = None) -> Tensor:
         """Shaped (order, axis, expert, rank, output, point), built-in multipliers included."""
+        if self.table:
+            return self.table(points, order)
         basis, dimension = Basis.along_one_axis(order), self.frame.dimension
         inputs = self.frame.inputs(points, order)
         if self.shares_axes:
             index = torch.zeros_like(inputs[:, :, :1])
-            index[0] = torch.linspace(-1, 1, dimension, out=points.new_empty(0))[:, None, None]
+            low, high = (0, dimension - 1) if self.architecture.counts_axes else (-1, 1)
+            numbers = torch.linspace(low, high, dimension, dtype=points.dtype, device=points.device)
+            index[0] = numbers[:, None, None]
             outputs = self.experts(basis, torch.cat([inputs, index], 2)[:, None], tape)
         else:
             outputs = self.experts(
@@ -87,11 +97,19 @@ class Mixture(Network):
         # A product of many factors neither vanishes nor explodes only if each starts near 1.
         self.experts.layers[-1].bias.add_(1 if dimension > FEW_AXES else 0.5)
         if self.shares_axes and dimension > FEW_AXES:
-            self.experts.layers[0].weight[..., -1] = (
-                0  # Many axes start alike, and part if need be.
-            )
+            # Many axes start alike, and part if need be.
+            self.experts.layers[0].weight[..., -1] = 0
         if self.router is not None:
             self.router.randomise(generator, steepness=detail, output_size=1)
+
+    @torch.no_grad()
+    def randomise_as_published(self, generator: torch.Generator) -> None:
+        """The router starts as torch's own layers do."""
+        super().randomise_as_published(generator)
+        for layer in self.router.layers if self.router else ():
+            bound = layer.weight.shape[-1] ** -0.5
+            for values in layer.parameters():
+                values.uniform_(-bound, bound, generator=generator)
 
     @torch.no_grad()
     def inherit(self, smaller: Self) -> None:
@@ -101,16 +119,15 @@ class Mixture(Network):
         for values in (last.weight, last.bias):
             values.mul_(1e-4 ** (1 / dimension))
         self.experts.inherit(smaller.experts)
+        growth = self.architecture.rank / smaller.architecture.rank if self.averages else 1
         for values in (last.weight, last.bias):
-            values[:, :kept] *= (self.architecture.rank / smaller.architecture.rank) ** (
-                1 / dimension
-            )
+            values[:, :kept] *= growth ** (1 / dimension)
         if self.router is not None and smaller.router is not None:
             self.router.inherit(smaller.router)
 
     def footprint(self, basis: Basis) -> int:
         architecture = self.architecture
-        width = max(architecture.width, architecture.rank * self.frame.outputs)
+        width = max(0 if self.table else architecture.width, architecture.rank * self.frame.outputs)
         experts = (basis.axis_order + 1) * architecture.experts * self.frame.dimension * width
         router = (
             len(basis) * max(architecture.router_width, self.frame.dimension) if self.router else 0
