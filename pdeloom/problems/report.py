@@ -116,14 +116,15 @@ def _jumps_outside_fluxes(problem: Problem) -> Iterator[str]:
 
 
 def initial_values(problem: Problem) -> dict[str, sympy.Expr]:
-    """The fields whose value at the start is stated outright."""
+    """The fields whose value at the start is stated outright, with that value: it holds no t."""
     values = {}
     for condition in problem.conditions:
         for equation in condition.equations if condition.kind == "initial" else ():
             found, *others = partials(equation.residual)
             value = None if others or found.axes else solve_for(equation.residual, found)
             if value is not None:
-                values[found.field] = value
+                time = problem.axis("t")
+                values[found.field] = value.xreplace({time.symbol: time.ends[0]})
     return values
 
 

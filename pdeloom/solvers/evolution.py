@@ -38,10 +38,6 @@ def discount(problem: Problem) -> sympy.Expr:
         return sympy.S.One
     start, growth = problem.time.low, 0.0
     fields = dict.fromkeys(problem.fields, sympy.S.Zero) | initial_values(problem)
-    fields = {
-        name: value.xreplace({problem.time.symbol: problem.time.ends[0]})
-        for name, value in fields.items()
-    }
     probes = problem.bind(problem.sample(256, np.random.default_rng(0), "lattice"))
     for field, rate in _rates(problem):
         local = evaluate(substitute_fields(derivative(rate, partial(field)), fields), probes)
