@@ -32,8 +32,8 @@ from pdeloom.references import find_truth
 HERE = Path(__file__).resolve().parent
 EXAMPLES = HERE.parent / "examples" / "problems"
 CLOCKS = ("solve only", "with compiling", "whole process")
-PATIENCE = 20
-"""A peer is stopped at this many times our whole process."""
+PATIENCE, LEAST_LIMIT = 20, 25.0
+"""A peer is stopped at this many times our whole process, but not before these seconds."""
 
 
 def py_pde(sizes, *ways):
@@ -48,7 +48,7 @@ RACES = {
         (1e-6, 1e-8),
         {"t": 11, "x": 1025},
         py_pde(
-            (5760, 6400, 7168),
+            (5760, 6400),
             ("BDF", "numba", 1e-8),
             ("BDF", "scipy", 1e-8),
             ("LSODA", "numba", 1e-8),
@@ -59,7 +59,7 @@ RACES = {
         (1e-6, 1e-13),
         {"t": 11, "x": 1025},
         py_pde(
-            (17920, 19200, 22528),
+            (17920, 19200),
             ("LSODA", "numba", 1e-8),
             ("LSODA", "scipy", 1e-8),
             ("BDF", "numba", 1e-8),
@@ -69,8 +69,9 @@ RACES = {
         (1e-5, 1e-8),
         {"x": 129, "y": 129},
         [
-            ("plain_findiff", {"grading": 1}, (1024, 1536)),
-            ("plain_findiff", {"grading": 1.5}, (1024, 1280)),
+            ("plain_findiff", {"grading": 1}, (768, 1536)),
+            # The best of the gradings 1.2, 1.3, 1.5 and 2.
+            ("plain_findiff", {"grading": 1.3}, (736, 864)),
         ],
     ),
 }
@@ -90,7 +91,7 @@ def speed():
         error, ours = runs[0][0], np.median([seconds for _, seconds in runs], axis=0)
         shared = {"problem": name, "tolerance": tol}
         yield shared | {"solver": "pdeloom", "error": error} | dict(zip(CLOCKS, ours, strict=True))
-        limit = PATIENCE * ours[-1]
+        limit = max(PATIENCE * ours[-1], LEAST_LIMIT)
         for module, settings, sizes in peers:
             error, seconds, reached = np.inf, np.zeros(len(CLOCKS)), None
             for size in sizes:

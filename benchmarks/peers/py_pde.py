@@ -12,7 +12,7 @@ RATES = {
 
 
 def prepare(problem, size, method, backend, tolerance):
-    """A function that solves on `size` cells. Calling it again compiles nothing."""
+    """A function that solves on `size` cells. Only `runge-kutta` compiles anew at each call."""
     is_periodic = problem == "allen-cahn"
     grid = pde.CartesianGrid([[-1, 1]], size, periodic=is_periodic)
     (x,) = grid.axes_coords
