@@ -22,6 +22,7 @@ __all__ = [
     "load_problem",
     "load_solution",
     "reference",
+    "reproduce",
     "score",
     "solve",
 ]
@@ -37,6 +38,7 @@ _HOMES = {
     "load_problem": "problems",
     "load_solution": "solvers.storage",
     "reference": "api",
+    "reproduce": "comparisons.papers",
     "score": "api",
     "solve": "api",
 }
@@ -44,6 +46,7 @@ _HOMES = {
 if TYPE_CHECKING:
     from pdeloom.api import reference, score, solve
     from pdeloom.comparisons import compare
+    from pdeloom.comparisons.papers import reproduce
     from pdeloom.datasets import Dataset, load_dataset
     from pdeloom.errors import InputError
     from pdeloom.problems import Problem, load_problem

@@ -10,13 +10,14 @@ from pdeloom.cli.plot import plot
 from pdeloom.cli.predict import predict
 from pdeloom.cli.program import Program
 from pdeloom.cli.reference import reference
+from pdeloom.cli.reproduce import reproduce
 from pdeloom.cli.score import score
 from pdeloom.cli.solve import solve
 
 
 @click.group(
     cls=Program,
-    commands=[listing, check, solve, predict, reference, score, compare, plot, export],
+    commands=[listing, check, solve, predict, reference, score, compare, reproduce, plot, export],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(package_name="pdeloom")

@@ -25,6 +25,8 @@ class AnswerKey:
     targets: Targets | None
     solver: str
     error_estimate: float
+    pictured: Arrays
+    """The true fields at the points of a picture."""
     digest: str = field(init=False)
 
     def __post_init__(self) -> None:
@@ -44,8 +46,11 @@ class AnswerKey:
 
 def find_answer_key(problem: Problem, budget: Settings) -> tuple[AnswerKey | None, str]:
     """The key, if there is one, and a sentence on where it came from or why there is none."""
+    from pdeloom.plots import picture_points
+
     points, weights = scoring_points(problem)
-    everywhere = np.vstack([points, grid_for_targets(problem)])
+    grid = grid_for_targets(problem)
+    everywhere = np.vstack([points, grid, picture_points(problem)])
     tol, time_limit = tolerance_for(budget.tol), time_limit_for(budget.time_limit)
     try:
         found = true_values(problem, everywhere, tol, time_limit)
@@ -55,8 +60,11 @@ def find_answer_key(problem: Problem, budget: Settings) -> tuple[AnswerKey | Non
         key, origin = find_answer_key(problem.without_exact(), budget)
         return key, f"{error} It was not used. {origin}"
 
-    true = {name: values[: len(points)] for name, values in found.fields.items()}
-    on_grid = {name: values[len(points) :] for name, values in found.fields.items()}
+    ends = [len(points), len(points) + len(grid)]
+    true, on_grid, pictured = (
+        {name: np.split(values, ends)[part] for name, values in found.fields.items()}
+        for part in range(3)
+    )
     if not any(values.any() for values in true.values()):
         return None, "The true solution is zero, so there is no relative error."
     kept = has_values(true)
@@ -68,6 +76,7 @@ def find_answer_key(problem: Problem, budget: Settings) -> tuple[AnswerKey | Non
         targets_for(problem, on_grid),
         found.solver,
         found.error_estimate,
+        pictured,
     )
     source = f"the {found.solver} reference, itself good to {found.error_estimate:.1e}"
     source = "the closed form" if found.solver == "closed-form" else source

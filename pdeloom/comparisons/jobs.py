@@ -20,13 +20,14 @@ from pdeloom.solvers.settings import Settings
 
 @dataclass(eq=False)
 class Job:
-    """`start` is the content of the run that `settings.init_from` names."""
+    """`start` is the content of the run that training starts from, if any."""
 
     problem: Problem
     settings: Settings
     key: AnswerKey | None
     start: bytes
     is_drawn: bool
+    keeps_model: bool = False
     code: str = field(default_factory=code_version)
 
     @cached_property
@@ -40,6 +41,12 @@ class Job:
         truth = self.key and self.key.digest
         stated = json.dumps([self.problem.fingerprint, self.settings.as_json(), truth, versions()])
         return hashlib.sha256(stated.encode() + self.start).hexdigest()[:32]
+
+    def is_served_by(self, outcome: Outcome) -> bool:
+        """Whether an earlier outcome of the same run holds all that is asked for now."""
+        lacks_pictures = self.is_drawn and outcome.pictures is None
+        lacks_model = self.keeps_model and outcome.model is None
+        return not (outcome.is_finished and (lacks_pictures or lacks_model))
 
 
 def read_start(settings: Settings) -> bytes:

@@ -30,7 +30,6 @@ from pdeloom.solvers.solution import Solution
 _CURVE_ROWS = slice(None, None, 8)
 """A curve has about a hundred snapshots, so it makes do with some of the scoring points."""
 
-_PICTURES = ("gates", "factors")
 _RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
@@ -69,6 +68,7 @@ def measure(job: Job, device_name: str) -> Outcome:
             peak_memory_bytes=watch.peak_memory,
             curve=watch.curve,
             machine=_machine(device),
+            pictures={} if job.is_drawn else None,
         )
         if job.key:
             _score(solution, job.key, outcome)
@@ -77,6 +77,9 @@ def measure(job: Job, device_name: str) -> Outcome:
                 _interpret(solution, job, outcome, Path(scratch))
             except Exception as error:  # Nothing that goes wrong here is worth the training.
                 outcome.notes.append(f"VI or drawing failed: {str(error) or type(error).__name__}")
+        if job.keeps_model:
+            solution.save(scratch)
+            outcome.model = _encoded(Path(scratch, SOLUTION_FILE))
     outcome.report = report.as_json()
     return outcome
 
@@ -131,18 +134,21 @@ def _score(solution: Solution, key: AnswerKey, outcome: Outcome) -> None:
 
 
 def _interpret(solution: Solution, job: Job, outcome: Outcome, scratch: Path) -> None:
-    targets = job.key.targets if job.key else None
+    key = job.key
+    targets = key.targets if key else None
     if targets:
         solution.report.interpretability = found = interpretability(solution, targets)
         outcome.vi = found["mean"]
         outcome.notes += found["notes"]
     if job.is_drawn:
         wanted = (targets.nodes, targets.factors) if targets else None
-        outcome.pictures = {
-            path.stem: base64.b64encode(path.read_bytes()).decode()
-            for path in plot_run(replace(solution, history=[]), scratch, targets=wanted)
-            if path.stem in _PICTURES
-        }
+        truth = (lambda _: key.pictured) if key else None
+        paths = plot_run(replace(solution, history=[]), scratch, truth, wanted)
+        outcome.pictures = {path.stem: _encoded(path) for path in paths}
+
+
+def _encoded(path: Path) -> str:
+    return base64.b64encode(path.read_bytes()).decode()
 
 
 def _machine(device: torch.device) -> dict[str, Any]:

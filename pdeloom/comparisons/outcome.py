@@ -29,8 +29,10 @@ class Outcome:
     """As `solve` gives it."""
     machine: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
-    pictures: dict[str, str] = field(default_factory=dict)
-    """PNG files in base 64."""
+    pictures: dict[str, str] | None = None
+    """PNG files in base 64, if they were asked for."""
+    model: str | None = None
+    """`solution.h5` in base 64, if it was asked for."""
 
     @classmethod
     def from_error(cls, error: BaseException) -> "Outcome":

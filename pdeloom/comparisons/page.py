@@ -15,7 +15,6 @@ _HEAD = """<!doctype html>
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<title>Comparison of methods</title>
 <style>
 body { font: 15px/1.5 system-ui, sans-serif; color: #24292f; background: white;
        max-width: 76rem; margin: 2rem auto; padding: 0 1rem; }
@@ -28,22 +27,21 @@ th { border-bottom: 2px solid #24292f; }
 ul { color: #57606a; font-size: 13px; padding-left: 1.2rem; }
 pre { background: #f6f8fa; padding: .8rem; }
 img { display: block; max-width: 100%; margin: .5rem 0; }
-</style>
-</head>
-<body>
-<h1>Comparison of methods</h1>"""
+</style>"""
 
 
-def web_page(table: Table, rows: Sequence[Row]) -> str:
-    parts = [_HEAD, '<div class="wide"><table>', _line(table, table.header, "th")]
+def web_page(title: str, table: Table, rows: Sequence[Row], pictures: Sequence[str]) -> str:
+    """`pictures` names those of each row to show."""
+    parts = [_HEAD, _tag("title", title), "</head>", "<body>", _tag("h1", title)]
+    parts += ['<div class="wide"><table>', _line(table, table.header, "th")]
     parts += [_line(table, cells, "td") for cells in table.body]
     parts += ["</table></div>", "<ul>", *(_tag("li", note) for note in table.notes), "</ul>"]
     for name in dict.fromkeys(row.problem for row in rows):
-        parts += _section([row for row in rows if row.problem == name])
+        parts += _section([row for row in rows if row.problem == name], pictures)
     return "\n".join([*parts, "</body>", "</html>", ""])
 
 
-def _section(rows: list[Row]) -> Iterator[str]:
+def _section(rows: list[Row], pictures: Sequence[str]) -> Iterator[str]:
     yield _tag("h2", rows[0].problem)
     statement = _tag("pre", rows[0].entrant.problem.text)
     yield f"<details><summary>The problem</summary>{statement}</details>"
@@ -52,10 +50,9 @@ def _section(rows: list[Row]) -> Iterator[str]:
             picture = error_sheet(scored).save(Path(scratch, "error.png")).read_bytes()
         yield _image(base64.b64encode(picture).decode(), "error against steps and against time")
     for row in rows:
-        if drawn := [(seed, run) for seed, run in row.by_seed.items() if run.pictures]:
-            seed, run = drawn[0]
-            yield _tag("h3", f"{row.entrant.label}, seed {seed}")
-            yield from (_image(picture, name) for name, picture in run.pictures.items())
+        if drawn := [name for name in pictures if name in row.pictures]:
+            yield _tag("h3", f"{row.entrant.label}, seed {row.entrant.runs[0].seed}")
+            yield from (_image(row.pictures[name], name) for name in drawn)
 
 
 def _line(table: Table, cells: list[str], tag: str) -> str:

@@ -21,17 +21,19 @@ BUDGET = ("tol", "time_limit", "max_steps", "device")
 _SIZES = ("rank", "experts")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Entrant:
     """A method with some settings, on one problem: a row of the table, with a run for each seed.
 
-    `varied` holds the settings that tell it from the method's other rows.
+    `varied` holds the settings that tell it from the method's other rows. Each run starts from the
+    model that `origin`, an earlier entrant, trained with the same seed.
     """
 
     problem_name: str
     problem: Problem
     varied: dict[str, Any]
     runs: tuple[Settings, ...]
+    origin: "Entrant | None" = None
 
     @property
     def method(self) -> str:

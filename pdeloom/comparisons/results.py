@@ -9,10 +9,9 @@ from typing import Any
 from pdeloom.api.sources import PathName
 from pdeloom.comparisons.plan import BUDGET
 from pdeloom.comparisons.provenance import versions
+from pdeloom.comparisons.reports import write_reports
 from pdeloom.comparisons.rows import Row
-from pdeloom.comparisons.table import Table, tabulate
-from pdeloom.datasets import atomic_path
-from pdeloom.datasets.csv_output import write_table
+from pdeloom.comparisons.table import Table, tabulate, time_allowed
 from pdeloom.solvers.settings import Settings
 
 
@@ -32,7 +31,9 @@ class Comparison:
 
     @property
     def budget(self) -> dict[str, Any]:
-        return {name: getattr(self.rows[0].entrant.runs[0], name) for name in BUDGET}
+        """A limit that is a row's own is left out."""
+        first = self.rows[0].entrant
+        return {name: getattr(first.runs[0], name) for name in BUDGET if name not in first.varied}
 
     @property
     def machines(self) -> list[dict[str, Any]]:
@@ -40,8 +41,12 @@ class Comparison:
         found = (run.machine for row in self.rows for run in row.finished)
         return list({json.dumps(machine): machine for machine in found}.values())
 
+    @property
+    def notes(self) -> list[str]:
+        return [*self._remarks(), *self._conditions()]
+
     def table(self) -> Table:
-        return tabulate(self.rows, self.accuracies, [*self._remarks(), *self._conditions()])
+        return tabulate(self.rows, self.accuracies, self.notes)
 
     def as_json(self) -> dict[str, Any]:
         problems = {row.problem: row.entrant.problem for row in self.rows}
@@ -63,25 +68,9 @@ class Comparison:
         """Write `comparison.html`, `.csv`, `.json`, `.md` and `.tex` into this folder."""
         from pdeloom.comparisons.page import web_page
 
-        table, stem = self.table(), Path(folder, "comparison")
-        records = [row.figures(self.accuracies) for row in self.rows]
-        columns = {
-            name: ["" if record[name] is None else str(record[name]) for record in records]
-            for name in records[0]
-        }
-        write_table(stem.with_suffix(".csv"), columns)
-        self.files = [stem.with_suffix(".csv")]
-        # JSON has no NaN and no infinity, so they become null.
-        plain = json.loads(json.dumps(self.as_json()), parse_constant=lambda _: None)
-        for suffix, text in {
-            ".json": json.dumps(plain, indent=1) + "\n",
-            ".md": table.as_markdown(),
-            ".tex": table.as_latex(),
-            ".html": web_page(table, self.rows),
-        }.items():
-            with atomic_path(stem.with_suffix(suffix)) as temporary:
-                temporary.write_text(text, encoding="utf-8", errors="replace")
-            self.files.append(stem.with_suffix(suffix))
+        table, records = self.table(), [row.figures(self.accuracies) for row in self.rows]
+        page = web_page("Comparison of methods", table, self.rows, ("gates", "factors"))
+        self.files = write_reports(Path(folder, "comparison"), table, records, self.as_json(), page)
 
     def _remarks(self) -> Iterator[str]:
         for row in self.rows:
@@ -97,10 +86,10 @@ class Comparison:
     def _conditions(self) -> Iterator[str]:
         """What a reader needs to repeat the comparison."""
         budget, seeds = self.budget, ", ".join(map(str, self.rows[0].by_seed))
-        steps = "" if budget["max_steps"] is None else f", step limit {budget['max_steps']:,}"
+        steps = "" if budget.get("max_steps") is None else f", step limit {budget['max_steps']:,}"
         yield (
             f"Error: relative l2, mean ± std over the seeds ({seeds}). Budget of each run:"
-            f" {budget['time_limit']:g} s{steps}, tolerance {budget['tol']:g}."
+            f" {time_allowed(budget['time_limit'])}{steps}, tolerance {budget['tol']:g}."
         )
         defaults = vars(Settings())
         fixed = {

@@ -13,6 +13,8 @@ from pdeloom.errors import InputError
 
 ACCURACIES = (1e-2, 1e-3, 1e-4)
 
+_FILES = ("pictures", "model")
+
 
 @dataclass
 class Row:
@@ -38,14 +40,17 @@ class Row:
         return [outcome for outcome in self.outcomes if outcome.is_finished]
 
     @property
+    def pictures(self) -> dict[str, str]:
+        """Those of the first seed."""
+        return self.outcomes[0].pictures or {}
+
+    @property
     def error_mean(self) -> float | None:
         return self.mean("relative_l2")
 
     @property
     def error_std(self) -> float | None:
-        """The sample standard deviation, which takes two runs."""
-        errors = self._values("relative_l2")
-        return stdev(errors) if len(errors) > 1 else None
+        return self.std("relative_l2")
 
     @property
     def peak_memory_bytes(self) -> float | None:
@@ -73,6 +78,11 @@ class Row:
 
     def mean(self, measure: str) -> float | None:
         return _mean(self._values(measure))
+
+    def std(self, measure: str) -> float | None:
+        """The sample standard deviation, which takes two runs."""
+        values = self._values(measure)
+        return stdev(values) if len(values) > 1 else None
 
     def time_to(self, accuracy: float) -> tuple[float | None, int]:
         """The mean seconds of the runs that reached this true error, and how many did."""
@@ -103,10 +113,10 @@ class Row:
         }
 
     def runs(self) -> list[dict[str, Any]]:
-        """Each run with all its settings, and without its pictures."""
+        """Each run with all its settings, and without its pictures and model."""
         return [
             {"seed": settings.seed, "settings": settings.as_json()}
-            | {name: value for name, value in asdict(outcome).items() if name != "pictures"}
+            | {name: value for name, value in asdict(outcome).items() if name not in _FILES}
             for settings, outcome in zip(self.entrant.runs, self.outcomes, strict=True)
         ]
 

@@ -1,5 +1,6 @@
 """The table that people read, and its text for a terminal, Markdown and LaTeX."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -78,6 +79,10 @@ def tabulate(rows: Sequence[Row], accuracies: Sequence[float], notes: Sequence[s
 def one_line(text: str) -> str:
     """Without line breaks, which end a row, and control codes, which a terminal obeys."""
     return " ".join("".join(each if each.isprintable() else " " for each in text).split())
+
+
+def time_allowed(seconds: float) -> str:
+    return "no time limit" if math.isinf(seconds) else f"at most {seconds:,g} s"
 
 
 def _cells(row: Row, accuracies: Sequence[float]) -> list[str]:
