@@ -77,11 +77,14 @@ class Comparison:
             yield from (f"{row.problem}, {row.entrant.label}, {reason}" for reason in row.reasons)
         for name, truth in self.truths.items():
             yield f"{name}: {truth}"
+            rows = [row for row in self.rows if row.problem == name]
             labels: dict[str, dict[str, None]] = {}
-            for row in (row for row in self.rows if row.problem == name):
+            for row in rows:
                 for note in (note for run in row.finished for note in run.notes):
                     labels.setdefault(note, {})[row.entrant.label] = None
-            yield from (f"{name}, {'; '.join(each)}: {note}" for note, each in labels.items())
+            for note, each in labels.items():
+                whose = name if len(each) == len(rows) else f"{name}, {'; '.join(each)}"
+                yield f"{whose}: {note}"
 
     def _conditions(self) -> Iterator[str]:
         """What a reader needs to repeat the comparison."""

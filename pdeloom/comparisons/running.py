@@ -43,7 +43,7 @@ def run_entrants(
 
     ready, budget = ledger.next_round(), entrants[0].runs[0]
     made, total = 0, len(jobs) - len(ledger.outcomes)
-    say(f"Runs: {total} to make, with {time_allowed(budget.time_limit)} each; {ledger.kept} kept.")
+    say(f"Runs: {total} to make, {ledger.kept} kept. Each has {time_allowed(budget.time_limit)}.")
     while ready:
         with closing(
             run_locally(list(ready), budget.device)

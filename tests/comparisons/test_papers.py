@@ -12,6 +12,7 @@ from pdeloom.cli import main
 from pdeloom.comparisons import Outcome, Row
 from pdeloom.comparisons.papers import EXHIBITS
 from pdeloom.comparisons.papers.exhibit import CURVES
+from pdeloom.comparisons.table import Table
 from pdeloom.plots.run import PICTURES
 from pdeloom.solvers.paper.plan import plan_for
 
@@ -119,9 +120,11 @@ def test_fine_tuning_chains_its_runs_and_resumes(tmp_path):
     assert table["rows"][2]["relative_l2"] == pytest.approx(alone.relative_l2, rel=1e-6)
 
     text = (tmp_path / "3d-table4-paper.json").read_text()
-    assert len(text) < 8000
+    assert len(text) < 10_000
     assert str(tmp_path) not in text
     assert json.loads(text, parse_constant=pytest.fail)["rows"] == table["rows"]
+    markdown = (tmp_path / "3d-table4-paper.md").read_text(encoding="utf-8")
+    assert Table(**table["table"]).as_markdown() == markdown
     lines = list(csv.DictReader((tmp_path / "3d-table4-paper.csv").read_text().splitlines()))
     assert [line["status"] for line in lines[1:4]] == ["not run", "finished", "not run"]
 

@@ -2,7 +2,7 @@
 
 import base64
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -52,7 +52,7 @@ class Reproduction:
             return f"{self.name} needs no runs."
         return (
             f"{self.name} needs {self.runs} run(s): {len(self.entrants)} row(s) ×"
-            f" {len(self.seeds)} seed(s), with {time_allowed(self.settings.time_limit)} each."
+            f" {len(self.seeds)} seed(s). Each has {time_allowed(self.settings.time_limit)}."
         )
 
     @property
@@ -88,7 +88,7 @@ class Reproduction:
             "runs": self.runs,
             "not_run": self.not_run,
             "rows": records,
-            "notes": list(self._notes()),
+            "table": asdict(self.table()),
             "versions": versions(),
         }
 
