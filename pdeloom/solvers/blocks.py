@@ -15,7 +15,7 @@ from pdeloom.problems import Axis, Condition, Equation, Partial, Problem, partia
 from pdeloom.problems.density import Density, drivers
 from pdeloom.problems.structure import free_constants
 from pdeloom.solvers.built_in import BuiltIn
-from pdeloom.solvers.evolution import discount
+from pdeloom.solvers.evolution import amplification
 from pdeloom.solvers.formula import Formula
 from pdeloom.solvers.model import Model, lifted
 from pdeloom.solvers.networks.layers import Tape
@@ -51,8 +51,7 @@ class Block:
             sites[:, :, self.across] = model.problem.bounds[self.across, :, None]
         fixed = np.stack([self.formula.fixed_values(site, normals) for site in sites])
         if not (finite := np.isfinite(fixed).all((0, 1))).all():
-            place = zip(model.problem.axis_names[:6], points[~finite][0], strict=False)
-            where = ", ".join(f"{name} = {value:g}" for name, value in place)
+            where = place_of(model.problem, points[~finite][0])
             raise InputError(f"{self.name}: a term is infinite or undefined at {where}.")
         return Batch(self, model.tensor(sites), model.tensor(fixed), model.tensor(weights))
 
@@ -121,6 +120,12 @@ class Batch:
         return torch.cat([chunk.residuals(model) for chunk in chunks], 1)
 
 
+def place_of(problem: Problem, point: np.ndarray) -> str:
+    """A point's first few coordinates, for a message."""
+    pairs = zip(problem.axis_names[:6], point, strict=False)
+    return ", ".join(f"{name} = {value:g}" for name, value in pairs)
+
+
 def real_rows(values: Tensor) -> Tensor:
     return torch.cat([values.real, values.imag]) if values.is_complex() else values
 
@@ -130,12 +135,12 @@ def strong_form(problem: Problem, built_in: BuiltIn, *, is_plain: bool = False) 
 
     The plain form has uniform random points, and weighs all times alike.
     """
-    dimension, weight = len(problem.axes), sympy.S.One if is_plain else discount(problem)
+    dimension, weight = len(problem.axes), sympy.S.One if is_plain else amplification(problem)
 
     def formula(expressions: Sequence[sympy.Expr]) -> Formula:
-        return lifted(problem, built_in.lifts, [weight * each for each in expressions])
+        return lifted(problem, built_in.lifts, expressions)
 
-    residuals = [equation.residual for equation in problem.equations]
+    residuals = [weight * equation.residual for equation in problem.equations]
     inside: Draw = bind_arguments(_draw_uniformly, problem)
     if not is_plain:
         inside = bind_arguments(_draw_inside, Density(problem, drivers(problem)))

@@ -15,11 +15,22 @@ import sympy
 from numpy.polynomial import chebyshev
 
 from pdeloom.geometry import BoundaryPart
-from pdeloom.problems import Condition, Equation, Problem, derivative, evaluate, normal, partials
+from pdeloom.problems import (
+    Axis,
+    Condition,
+    Equation,
+    Problem,
+    derivative,
+    evaluate,
+    normal,
+    partials,
+)
 from pdeloom.problems.calculus import has_kink
 from pdeloom.problems.density import FEW_AXES
 from pdeloom.problems.structure import solve_for
 from pdeloom.solvers.evolution import seam_layer
+from pdeloom.solvers.features import closing_in, guides, nearest
+from pdeloom.solvers.signs import signed_fields
 from pdeloom.solvers.trees import is_storable
 
 _ROUNDING = 1e-12
@@ -49,10 +60,11 @@ class _Datum(NamedTuple):
 
 def build_in(problem: Problem) -> BuiltIn:
     builder, left_over = _Builder(problem), []
+    normals = {normal(axis.name) for axis in problem.space}
     # The start comes first, since it matters most where the data disagree.
     for conditions in sympy.sift(problem.conditions, lambda c: c.kind == "initial", binary=True):
         data = {
-            (condition, equation, part): _datum(problem, condition, equation, part)
+            (condition, equation, part): _datum(problem, condition, equation, part, normals)
             for condition in conditions
             for equation in condition.equations
             for part in condition.parts or (None,)
@@ -65,6 +77,8 @@ def build_in(problem: Problem) -> BuiltIn:
                 condition,
                 {key[1:] for key, datum in data.items() if key[0] is condition and datum in built},
             )
+    for field in signed_fields(problem):
+        builder.raise_above_zero(field)
     periodic = tuple(builder.wrap(number) for number in range(len(problem.axes)))
     return BuiltIn(builder.lifts, builder.vanishing, periodic, tuple(left_over))
 
@@ -81,7 +95,11 @@ def _remainders(
 
 
 def _datum(
-    problem: Problem, condition: Condition, equation: Equation, part: BoundaryPart | None
+    problem: Problem,
+    condition: Condition,
+    equation: Equation,
+    part: BoundaryPart | None,
+    normals: set[sympy.Symbol],
 ) -> _Datum | None:
     """The equation as a given value or normal derivative on one face of the box, if it is one."""
     if condition.kind == "initial":
@@ -90,17 +108,59 @@ def _datum(
         axis, end = problem.space[part.face[0]], part.face[1]
     else:
         return None
-    outward = dict.fromkeys((normal(other.name) for other in problem.space), sympy.S.Zero)
+    held = equation.residual.free_symbols
+    outward = dict.fromkeys(normals.intersection(held), sympy.S.Zero)
     residual = equation.residual.xreplace(outward | {normal(axis.name): sympy.Integer(2 * end - 1)})
     if len(found := partials(residual)) != 1:
         return None
     (given,) = found
     if set(given.axes) - {axis.name} or (value := solve_for(residual, given)) is None:
         return None
-    value = value.xreplace({axis.symbol: axis.ends[end]})
+    value = _on_face(problem, value, axis, end)
     if value.free_symbols and part and problem.region and not problem.region.is_box:
         return None  # A hole may cover some of the face, and there the data do not apply.
     return _Datum(len(given.axes), given.field, problem.axes.index(axis), end, value)
+
+
+def _on_face(problem: Problem, value: sympy.Expr, axis: Axis, end: int) -> sympy.Expr:
+    """The value there less what is zero but for rounding, like sin(x) at x = 3.141592653589793."""
+    face, terms = {axis.symbol: axis.ends[end]}, sympy.Add.make_args(value)
+    if not value.free_symbols or value.xreplace(face) == 0:
+        return value.xreplace(face)
+    probes = problem.bind(_probes_on(problem, axis, end, value))
+
+    def size(expression: sympy.Expr) -> float:
+        return float(np.max(np.abs(evaluate(expression, probes))))
+
+    noise = 8 * np.finfo(float).eps
+    if size(value) < noise * max(map(size, terms)) < math.inf:
+        return sympy.S.Zero
+    shift = noise * abs((axis.low, axis.high)[end])
+    return sympy.Add(
+        *(
+            term.xreplace(face)
+            for term in terms
+            if axis.symbol not in term.free_symbols
+            or not size(term) < shift * size(derivative(term, axis.symbol)) < math.inf
+        )
+    )
+
+
+def _probes(problem: Problem) -> np.ndarray:
+    low, high = problem.bounds.T
+    return np.random.default_rng(0).uniform(low, high, (_PROBES, len(low)))
+
+
+def _probes_on(problem: Problem, axis: Axis, end: int, value: sympy.Expr) -> np.ndarray:
+    """Points on a face, some of them on each narrow patch or peak that the value has there."""
+    points, is_fixed = _probes(problem), np.array([each is axis for each in problem.axes])
+    points[:, is_fixed] = (axis.low, axis.high)[end]
+    closer = [
+        box
+        for guide in guides(problem, [value])
+        for box, _ in closing_in(problem, guide, points[nearest(problem, guide, points)], is_fixed)
+    ]
+    return np.concatenate([points, *closer])
 
 
 class _Builder:
@@ -110,8 +170,7 @@ class _Builder:
         self.problem = problem
         self.lifts = dict.fromkeys(problem.fields, sympy.S.Zero)
         self.vanishing = np.zeros((len(problem.fields), len(problem.axes), 2), int)
-        low, high = problem.bounds.T
-        self._probes = np.random.default_rng(0).uniform(low, high, (_PROBES, len(low)))
+        self._probes = _probes(problem)
 
     def add(self, datum: _Datum) -> bool:
         """Build the datum in, unless that would be inexact or would make training harder."""
@@ -123,7 +182,7 @@ class _Builder:
         slope = self._derivative(lift, datum.axis, datum.order)
         reach = (axis.high - axis.low) ** datum.order
         size = max(self._size(datum.value) * reach, self._size(lift))
-        if not _is_rounding(self._at(datum.value - slope, datum.axis, datum.end) * reach, size):
+        if datum.value != slope and not _is_rounding(self._misfit(datum, slope) * reach, size):
             change = (
                 (datum.value - slope.xreplace({axis.symbol: here}))
                 * ((axis.symbol - here) ** datum.order / math.factorial(datum.order))
@@ -136,6 +195,18 @@ class _Builder:
             self.lifts[datum.field] = lift + change
         orders[datum.axis, datum.end] += 1
         return True
+
+    def raise_above_zero(self, field: str) -> None:
+        """If the lift is zero, make it positive everywhere but on the faces that are built in."""
+        if self.lifts[field] == 0:
+            orders = self.vanishing[self.problem.fields.index(field)]
+            self.lifts[field] = sympy.Mul(
+                *(
+                    ((axis.symbol - here) / (there - here)) ** int(order)
+                    for axis, pair in zip(self.problem.axes, orders, strict=True)
+                    for (here, there), order in zip((axis.ends, axis.ends[::-1]), pair, strict=True)
+                )
+            )
 
     def wrap(self, number: int) -> bool:
         """Whether the network can be periodic along this axis, as it can if the lifts are.
@@ -157,6 +228,10 @@ class _Builder:
                 if orders[time, 0] and self._keeps(layer, orders, self._size(lift)):
                     self.lifts[field] = lift + layer
         return not broken
+
+    def _misfit(self, datum: _Datum, slope: sympy.Expr) -> np.ndarray:
+        axis, misfit = self.problem.axes[datum.axis], datum.value - slope
+        return self._values(misfit, _probes_on(self.problem, axis, datum.end, misfit))
 
     def _wraps(self, lift: sympy.Expr, number: int) -> bool:
         axis, size = self.problem.axes[number], 0.0

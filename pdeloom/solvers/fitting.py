@@ -1,10 +1,12 @@
 """From a problem to a solution."""
 
+import math
 from collections.abc import Callable
 from dataclasses import asdict
 
 from pdeloom.errors import UnsupportedError
 from pdeloom.problems import Problem
+from pdeloom.solvers.audit import find_doubt
 from pdeloom.solvers.devices import find_device
 from pdeloom.solvers.journal import Journal
 from pdeloom.solvers.methods import METHODS
@@ -74,7 +76,20 @@ def fit(
     method = _method(chosen, problem.without_exact(), settings, plan)
     training = PaperTraining(method, plan, journal) if plan else Training(method, journal)
     status = training.run()
-    return solution(training.best_model(), status)
+    model = training.best_model()
+    if status == "converged" and not plan:
+        if doubt := find_doubt(model, method.blocks, settings.tol / journal.estimate):
+            status = "doubtful"
+            journal.notes.append(doubt)
+            journal.record_estimate(math.inf)
+        elif not (problem.is_linear or model.scales.any() or any(model.built_in.lifts.values())):
+            journal.notes.append("Zero solves this problem. A nonlinear one may have others too.")
+    elif journal.history and not any(math.isfinite(step.residual) for step in journal.history):
+        journal.notes.append(
+            "An equation was undefined for every network tried. Restate it in a field for which it"
+            " is defined near zero."
+        )
+    return solution(model, status)
 
 
 def _method(

@@ -1,7 +1,7 @@
 """A network together with what turns its outputs into a problem's fields."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 import numpy as np
 import sympy
@@ -42,24 +42,31 @@ class Model(nn.Module):
         return formula(outputs * self.scales[:, None], fixed)
 
     @torch.no_grad()
-    def evaluate(self, formula: Formula, points: np.ndarray) -> np.ndarray:
+    def evaluate(
+        self, formula: Formula, points: np.ndarray, normals: np.ndarray | None = None
+    ) -> np.ndarray:
         """The same from NumPy to NumPy, in bounded memory."""
         values = np.empty((len(formula), len(points)), formula.number_type)
         size = self.chunk_size(formula)
         for start in range(0, len(points), size):
             chunk = points[start : start + size]
-            fixed = self.tensor(formula.fixed_values(chunk, None))
+            outward = None if normals is None else normals[start : start + size]
+            fixed = self.tensor(formula.fixed_values(chunk, outward))
             values[:, start : start + size] = self(formula, self.tensor(chunk), fixed).cpu().numpy()
         return values
 
     @contextmanager
-    def silenced(self) -> Iterator[None]:
-        """Inside this block, the fields are their lifts alone."""
-        scales, self.scales = self.scales, torch.zeros_like(self.scales)
+    def scaled(self, scales: Tensor) -> Iterator[None]:
+        """Inside this block, the network's outputs have these scales."""
+        scales, self.scales = self.scales, scales
         try:
             yield
         finally:
             self.scales = scales
+
+    def silenced(self) -> AbstractContextManager[None]:
+        """Inside this block, the fields are their lifts alone."""
+        return self.scaled(torch.zeros_like(self.scales))
 
     def tensor(self, values: np.ndarray) -> Tensor:
         """On the model's device and, unless they are whole numbers, in its precision."""

@@ -12,6 +12,7 @@ REASONS = {
     "step-limit": "The step limit came before the tolerance.",
     "stalled": "Larger networks no longer lower the error. The solution may be singular or may"
     " not exist, or the tolerance may be too close to rounding.",
+    "doubtful": "The estimate met the tolerance, but it cannot be trusted. The notes say why.",
     "finished": "The paper recipe ran to its end without an estimate below the tolerance.",
     "diverged": "The loss kept becoming infinite or undefined, even with shorter steps.",
     "interrupted": "Training was interrupted before it reached the tolerance.",

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from pdeloom.solvers.blocks import Batch
 from pdeloom.solvers.model import Model
+from pdeloom.solvers.signs import signed_fields
 
 _MOST_ATTEMPTS = 16
 
@@ -28,11 +29,22 @@ def calibrate(model: Model, batches: Sequence[Batch]) -> None:
     while waiting := (model.scales == 0).nonzero().flatten().tolist():
         at_rest = _rows(model, batches)
         if not any(row.any() for row in at_rest):
-            return
+            break
         found = [_scale(model, batches, at_rest, field) for field in waiting]
         if not any(found):
             found = [float(model.scales.abs().max()) or 1.0] * len(waiting)
         model.scales[waiting] = model.scales.new_tensor(found)
+    _keep_signs(model, batches[0])
+
+
+def _keep_signs(model: Model, inside: Batch) -> None:
+    """Where a field must not cross zero, its network starts well below its lift."""
+    for field in map(model.problem.fields.index, signed_fields(model.problem)):
+        fields = inside.of_fields(model)
+        with model.silenced():
+            lift = fields.evaluate(model)[field]
+        share = ((fields.evaluate(model)[field] - lift) / lift).nan_to_num(0, 0, 0).abs().max()
+        model.scales[field] /= max(1, 2 * float(share))
 
 
 def _scale(model: Model, batches: Sequence[Batch], at_rest: list[Tensor], field: int) -> float:

@@ -23,12 +23,13 @@ def shape_like_sources(model: Model, mixture: Mixture) -> None:
         return
     if len(shapes) > architecture.rank:
         shapes = np.median(shapes, axis=0, keepdims=True)
-    shapes = model.tensor(np.resize(shapes, (architecture.rank, *shapes.shape[1:])))
+    shapes = np.resize(shapes, (architecture.rank, *shapes.shape[1:]))
     nodes = model.tensor(middles(problem, _NODES))
 
     # Both are shaped (axis, rank, output, node).
     multipliers = mixture.frame.multipliers(nodes, 0)[0, :, None]
-    targets, multipliers = torch.broadcast_tensors(shapes.transpose(0, 1)[:, :, None], multipliers)
+    targets = model.tensor(shapes).transpose(0, 1)[:, :, None]
+    targets, multipliers = torch.broadcast_tensors(targets, multipliers)
     # The sources say little about time and parameters, so those factors start flat.
     is_space = model.tensor(np.array([axis.kind == "space" for axis in problem.axes]))
     targets = targets.where(is_space[:, None, None, None], multipliers)
@@ -40,5 +41,5 @@ def shape_like_sources(model: Model, mixture: Mixture) -> None:
     layout = (-1, *last.output.shape[2:])
     repeated = (architecture.experts, 1, 1, 1)
     last.fit(*(each.repeat(repeated).reshape(layout) for each in (targets, multipliers)))
-    if architecture.rank * architecture.experts > len(np.unique(shapes.cpu(), axis=0)):
+    if architecture.rank * architecture.experts > len(np.unique(shapes, axis=0)):
         last.layer.weight.add_(random_part)  # Equal products would stay equal for ever.

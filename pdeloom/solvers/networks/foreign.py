@@ -37,7 +37,7 @@ class Foreign(Network):
         jets = jets if torch.is_grad_enabled() else jets.detach()
         return with_multipliers(basis, self.frame, points.detach(), jets)
 
-    def randomise(self, generator: torch.Generator) -> None:
+    def randomise(self, generator: torch.Generator, detail: float = 1) -> None:
         self.module = self._made(generator.initial_seed())
 
     def randomise_as_published(self, generator: torch.Generator) -> None:
