@@ -29,21 +29,29 @@ def _rates(problem: Problem) -> Iterator[tuple[str, sympy.Expr]]:
                 yield timed[0].field, rate
 
 
-def discount(problem: Problem) -> sympy.Expr:
-    """A weight exp(−σt) for residuals, where σ is the mean rate at which errors grow at the start.
+def amplification(problem: Problem) -> sympy.Expr:
+    """A weight for the equations: roughly how much an error made at a point grows by the end.
 
     Unweighted, least squares prefers a small error early, which leads to a wrong solution later.
+    The rate of growth is the one at the start, kept near its mean, since it does not last.
     """
     if problem.time is None:
         return sympy.S.One
-    start, growth = problem.time.low, 0.0
-    fields = dict.fromkeys(problem.fields, sympy.S.Zero) | initial_values(problem)
+    time, fields = problem.time, dict.fromkeys(problem.fields, sympy.S.Zero)
+    fields |= initial_values(problem)
     probes = problem.bind(problem.sample(256, np.random.default_rng(0), "lattice"))
+    growth, mean = sympy.S.Zero, 0.0
     for field, rate in _rates(problem):
-        local = evaluate(substitute_fields(derivative(rate, partial(field)), fields), probes)
-        growth = max(growth, float(np.mean(np.nan_to_num(np.real(local)).clip(min=0))))
-    growth = min(growth, _MOST_E_FOLDS / (problem.time.high - start))
-    return sympy.exp(-growth * (problem.time.symbol - start)) if growth else sympy.S.One
+        local = substitute_fields(derivative(rate, partial(field)), fields)
+        local = sympy.re(local, evaluate=False) if problem.is_complex else local
+        values = evaluate(local, probes)
+        if np.isfinite(values).all() and (size := float(np.mean(np.maximum(values, 0)))) > mean:
+            growth, mean = local, size
+    if not mean:
+        return sympy.S.One
+    most = min(1.25 * mean, _MOST_E_FOLDS / (time.high - time.low))
+    growth = sympy.Max(sympy.Min(growth, most, evaluate=False), most / 5, evaluate=False)
+    return sympy.exp(growth * (time.high - time.symbol), evaluate=False)
 
 
 def seam_layer(problem: Problem, field: str, start: sympy.Expr, axis: Axis) -> sympy.Expr:
