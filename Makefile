@@ -16,7 +16,7 @@ demo: $(INSTALLED)
 	$(BIN)/pdeloom solve burgers --method 3d --experts 2
 
 test: $(INSTALLED)
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -1,8 +1,9 @@
 """The 3D model's accuracy under the fast recipe, on the paper's problems and on variants of them.
 
-    python benchmarks/accuracy.py [catalog] [variants] [--only NAME ...]
+    python benchmarks/accuracy.py [catalog] [variants] [domains] [--only NAME ...]
 
-Each run is `pdeloom solve --method 3d --time-limit 120 --tol TARGET`, in a process of its own.
+Each run is `pdeloom solve --method 3d --time-limit 120 --tol TARGET`, in a process of its own;
+the problems under `domains` run with the default method and tolerance, for 60 s.
 Runs replace their entries in results/accuracy.json, and the tables are printed from that file.
 """
 
@@ -22,7 +23,7 @@ import numpy as np
 import pdeloom
 
 RESULTS = Path(__file__).resolve().parent / "results" / "accuracy.json"
-SEEDS = {"catalog": (1234, 42, 4), "variants": (1234,)}
+SEEDS = {"catalog": (1234, 42, 4), "variants": (1234,), "domains": (1234,)}
 
 
 class Case(NamedTuple):
@@ -32,6 +33,7 @@ class Case(NamedTuple):
     target: float
     paper: str = ""
     edits: tuple[tuple[str, str], ...] = ()
+    options: tuple[str, ...] = ("--method", "3d", "--time-limit", "120")
 
 
 def edited(problem, target, *edits):
@@ -77,11 +79,17 @@ CASES = {
         "wave-2d, x in [0, 3]": edited("wave-2d", 1e-7, ("x = [0, 1]", "x = [0, 3]")),
         "poisson-10d on [-1, 2]": edited("poisson-10d", 1e-8, ("[0, 1]", "[-1, 2]")),
     },
+    "domains": {
+        name: Case(name, 1e-5, options=("--time-limit", "60"))
+        for name in ("poisson-lshape", "battery", "airfoil", "heat-10d", "schrodinger")
+    },
 }
 
 # Times, and where the front is at those times.
 FRONTS = {
     "burgers": (np.linspace(0.5, 1, 50), lambda t: 0 * t),
+    "burgers, viscosity × 3": (np.linspace(0.5, 1, 50), lambda t: 0 * t),
+    "burgers, viscosity / 3": (np.linspace(0.5, 1, 50), lambda t: 0 * t),
     "adr-traveling": (np.linspace(0, 0.5, 50), lambda t: 0.35 + t),
 }
 
@@ -96,8 +104,7 @@ def solve(name, case, seed):
         problem, run = Path(folder, "problem.toml"), Path(folder, "run")
         problem.write_text(text, encoding="utf-8")
         command = [sys.executable, "-m", "pdeloom", "solve", problem, "--out", run, "--json"]
-        command += ["--method", "3d", "--time-limit", "120", "--no-plots"]
-        command += ["--tol", str(case.target), "--seed", str(seed)]
+        command += [*case.options, "--tol", str(case.target), "--seed", str(seed), "--no-plots"]
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as child:
             report = json.load(child.stdout)
             usage = os.wait4(child.pid, 0)[2]
@@ -143,14 +150,15 @@ def table(cases, results):
 
 
 def summary(results):
-    runs = [run for by_seed in results.values() for run in by_seed.values()]
+    names = [name for group in ("catalog", "variants") for name in CASES[group] if name in results]
+    runs = [run for name in names for run in results[name].values()]
     ratios = [run["estimated_error"] / run["relative_l2"] for run in runs]
     close = sum(1 / 3 <= ratio <= 3 for ratio in ratios)
     lines = [
         f"The estimate is within 3 times the true error in {close} of {len(runs)} runs;"
         f" the ratio lies between {min(ratios):.2f} and {max(ratios):.2f}."
     ]
-    for name in FRONTS.keys() & results.keys():
+    for name in sorted(FRONTS.keys() & results.keys()):
         jumps = [f"{run['gate_jump']:.2f} (K = {run['experts']})" for run in results[name].values()]
         lines.append(f"Across the front of {name}, a gate changes by {', '.join(jumps)}.")
     return "\n".join(lines)

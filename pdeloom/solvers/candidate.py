@@ -24,8 +24,13 @@ _HORIZON = 100
 _NEAR = 3e-2
 """Below this error, the linearised problem is a good guide."""
 
+_FOUND = 2e-3
+"""Above this error, slow progress is more often a plateau than a want of parameters."""
+
 _CORRECTING_STEPS = 3
-_GAIN_OF_CORRECTING = 4
+_GAIN_OF_CORRECTING = 4.0
+"""The most that a correction is expected to divide the error by."""
+
 _BALANCE_EVERY = 10
 _FINER = 3
 
@@ -54,6 +59,7 @@ class Candidate:
         self._opening_steps = 0
         self._phase = self._next_phase()
         self._correcting = Phase(0)
+        self._gain = _GAIN_OF_CORRECTING
         self.estimate = 1.0
         if parent is None:
             calibrate(self.model, self._points.batches)
@@ -84,7 +90,10 @@ class Candidate:
     def check(self) -> float:
         """Estimate the error, at the cost of about four steps. The next steps then correct it."""
         if self._checked_after != len(self._residuals):
+            before = self.estimate
             self.estimate, corrections = estimate_error(self._points, self._optimizer.damping)
+            if self._checked_after and self.steps_since_check == _CORRECTING_STEPS:
+                self._gain = min(max(before / self.estimate, 1), _GAIN_OF_CORRECTING)
             self._checked_after = len(self._residuals)
             self._correcting = Phase(_CORRECTING_STEPS if self.estimate < _NEAR else 0, corrections)
         return self.estimate
@@ -114,18 +123,15 @@ class Candidate:
     def may_have_reached(self, goal: float) -> bool:
         """Whether a check is likely to pay off now."""
         is_due = self.steps_since_check >= _WINDOW
-        return (
-            self.expected_error < goal * (_GAIN_OF_CORRECTING if is_due else 1)
-            and not self.is_correcting
-        )
+        return self.expected_error < goal * (self._gain if is_due else 1) and not self.is_correcting
 
     def is_within_a_correction_of(self, goal: float) -> bool:
-        return self.estimate < goal * _GAIN_OF_CORRECTING
+        return self.estimate < goal * self._gain
 
     def has_stalled(self, goal: float, patience: int) -> bool:
-        """Until it is near the solution, a network may idle for `patience` steps."""
+        """Until it has found the solution's shape, a network may idle for `patience` steps."""
         steps = len(self._residuals) - self._opening_steps
-        if steps < 2 * _WINDOW or (steps < patience and not self.expected_error < _NEAR):
+        if steps < 2 * _WINDOW or (steps < patience and not self.expected_error < _FOUND):
             return False
         earlier = statistics.median(self._residuals[-2 * _WINDOW : -_WINDOW])
         worthwhile = min(max(goal / max(self.expected_error, goal), 1 / 30), 1 / 3)

@@ -17,6 +17,8 @@ from pdeloom.problems import (
 from pdeloom.problems.structure import initial_values, solve_for
 
 _MOST_E_FOLDS = 6.0
+_TEMPERING = 0.7
+"""With the full weight, the error only moves to where the weight is least."""
 
 
 def _rates(problem: Problem) -> Iterator[tuple[str, sympy.Expr]]:
@@ -51,7 +53,7 @@ def amplification(problem: Problem) -> sympy.Expr:
         return sympy.S.One
     most = min(1.25 * mean, _MOST_E_FOLDS / (time.high - time.low))
     growth = sympy.Max(sympy.Min(growth, most, evaluate=False), most / 5, evaluate=False)
-    return sympy.exp(growth * (time.high - time.symbol), evaluate=False)
+    return sympy.exp(_TEMPERING * growth * (time.high - time.symbol), evaluate=False)
 
 
 def seam_layer(problem: Problem, field: str, start: sympy.Expr, axis: Axis) -> sympy.Expr:

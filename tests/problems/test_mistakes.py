@@ -180,7 +180,7 @@ def test_in_a_table(keys, place, phrase):
         ("[-1, 1]", "[-1, 2*pi]", "goes in quotes"),
         ("t = [0, 1]", "t = [0, 1]\nt = [0, 2]", "only once"),
         ("[domain]", "[domian]", "Did you mean 'domain'?"),
-        ('fields = ["u"]', '[paper]\nfields = ["u"]', "above the first table"),
+        ('fields = ["u"]', '[exact]\nfields = ["u"]', "above the first table"),
     ],
 )
 def test_in_a_file(tmp_path, old, new, phrase):

@@ -1,3 +1,5 @@
+import re
+
 """What a problem holds: parameters, files, the places of its conditions, and samples."""
 
 import pickle
@@ -39,6 +41,7 @@ def test_python_takes_the_files_keys():
         parameters={"nu": np.float64(0.02)},
         domain={"t": np.array([0, 1]), "x": (np.int32(-1), 1)},
         conditions={"initial": "u = -sin(pi*x)", "boundary": "u = 0"},
+        paper=load_problem("burgers").paper,
     )
     assert problem == load_problem("burgers", nu=0.02) == load_problem("burgers", nu="0.02")
     assert problem != load_problem("burgers")
@@ -62,7 +65,7 @@ def test_frozen_and_picklable(examples):
 
 def test_without_exact_is_the_problem_that_never_had_one():
     problem = load_problem("wave-1d")
-    never = Problem.from_text(problem.text.partition("[exact]")[0])
+    never = Problem.from_text(re.sub(r"\[exact\]\n.*\n", "", problem.text))
     assert problem != never == problem.without_exact()
     assert "cos" not in problem.without_exact().text
     assert problem.exact

@@ -16,7 +16,7 @@ from pdeloom.solvers.paper.plan import Plan
 from pdeloom.solvers.settings import Settings
 
 # Sine factors reach several more digits on waves than tanh ones. Fronts are the router's work.
-_MIXTURE = Architecture(9, 2, rank=2, experts=2, router_width=11, router_depth=4, activation="sin")
+_MIXTURE = Architecture(8, 2, rank=2, experts=2, router_width=9, router_depth=4, activation="sin")
 
 
 class ThreeD(Method):
