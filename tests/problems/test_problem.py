@@ -1,8 +1,7 @@
-import re
-
 """What a problem holds: parameters, files, the places of its conditions, and samples."""
 
 import pickle
+import re
 from pathlib import Path
 
 import numpy as np
