@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from pdeloom.api.sameness import stated_problem
 from pdeloom.datasets import Dataset
 from pdeloom.errors import InputError
 from pdeloom.plots.fields import field_sheet
@@ -32,7 +33,7 @@ _SLAB_SHARE = 0.1
 
 def plot_dataset(dataset: Dataset, folder: str | Path) -> list[Path]:
     """Write `dataset.png`, with every field."""
-    problem = _stated_problem(dataset)
+    problem = _problem_on_axes(dataset)
     dataset = _gridded(dataset)
     cuts = [_cut(dataset, where, problem) for where in _slices(dataset, problem)]
     views, fields = zip(*cuts, strict=True)
@@ -42,13 +43,10 @@ def plot_dataset(dataset: Dataset, folder: str | Path) -> list[Path]:
     return [sheet.save(Path(folder) / "dataset.png")]
 
 
-def _stated_problem(dataset: Dataset) -> Problem | None:
+def _problem_on_axes(dataset: Dataset) -> Problem | None:
     """The problem, if it is on the dataset's axes. Data can be drawn without one."""
-    with suppress(InputError):
-        problem = Problem.from_text(dataset.problem, dataset.files)
-        if dataset.axes.keys() >= set(problem.axis_names):
-            return problem
-    return None
+    problem = stated_problem(dataset)
+    return problem if problem and dataset.axes.keys() >= set(problem.axis_names) else None
 
 
 def _gridded(dataset: Dataset) -> Dataset:
