@@ -22,6 +22,9 @@ _LAST_LEARNING_RATE = 1e-6
 _RAMP_START, _RAMP_SHARE = 0.01, 0.75
 _HISTORY = 100
 _LEAST_CHANGE, _LEAST_GRADIENT = 1e-12, 1e-9
+_MAGNIFIED = 2.0**20
+"""Torch's L-BFGS forgets curvature below 1e-10, and would stall long before the stopping rule."""
+
 _MOST_EVALUATIONS = 25
 _MOST_ROLLBACKS = 5
 _SHRINKING = 0.1
@@ -105,8 +108,8 @@ class PaperTraining:
             lr=_SHRINKING**self._rollbacks,
             max_iter=1,
             max_eval=1 + _MOST_EVALUATIONS,
-            tolerance_grad=_LEAST_GRADIENT,
-            tolerance_change=_LEAST_CHANGE,
+            tolerance_grad=_MAGNIFIED * _LEAST_GRADIENT,
+            tolerance_change=_MAGNIFIED * _LEAST_CHANGE,
             history_size=_HISTORY,
             line_search_fn="strong_wolfe",
         )
@@ -119,13 +122,16 @@ class PaperTraining:
             if not (len(evaluated_at) and weights.equal(evaluated_at)):
                 evaluated_at = weights
                 self._evaluate()
-            return self._latest_loss
+                for gradient in (each.grad for each in self._parameters if each.grad is not None):
+                    gradient *= _MAGNIFIED
+            return _MAGNIFIED * self._latest_loss
 
         for _ in range(first_step, self._plan.lbfgs_steps):
             before = optimizer.step(evaluate)
-            yield (after := evaluate())
+            after = evaluate()
+            yield self._latest_loss
             # Below the least gradient, torch takes no step, so that rule ends here too.
-            if abs(before - after) < _LEAST_CHANGE:
+            if abs(before - after) < _MAGNIFIED * _LEAST_CHANGE:
                 return
 
     def _train(self) -> str:
