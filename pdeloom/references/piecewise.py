@@ -1,49 +1,36 @@
 """Where the expressions of a problem jump or kink, so that a solver can put a node there."""
 
 from collections.abc import Iterable
-from itertools import combinations
 
 import numpy as np
 import sympy
 from sympy import Expr
-from sympy.core.relational import Relational
 
 from pdeloom.problems import Axis, Problem, evaluate
+from pdeloom.problems.switches import bisect, jump_tests, kink_tests
 from pdeloom.problems.tables import Tabulated
 from pdeloom.references.steepness import steep_stretches
 
 # Positions closer than this, relative to the largest coordinate, differ by rounding only.
 SAME_PLACE = 1e-14
 SCAN_POINTS = 2049
-BISECTIONS = 60
-
-
-def jump_tests(expr: Expr) -> set[Expr]:
-    """The expressions at whose zeros `expr` may jump."""
-    tests = {step.args[0] for step in expr.atoms(sympy.sign)}
-    for test in expr.atoms(Relational):
-        # a ≤ min(a, b) is an equality over a whole range, which ends where a = b.
-        others = test.rhs.args if isinstance(test.rhs, sympy.Min | sympy.Max) else [test.rhs]
-        tests |= {test.lhs - other for other in others if other != test.lhs}
-    return tests
-
-
-def switches(expr: Expr) -> set[Expr]:
-    """The expressions at whose zeros `expr` may jump or kink."""
-    extremes = expr.atoms(sympy.Min, sympy.Max)
-    ties = {a - b for extreme in extremes for a, b in combinations(extreme.args, 2)}
-    return jump_tests(expr) | ties | {size.args[0] for size in expr.atoms(sympy.Abs)}
 
 
 def residuals(problem: Problem) -> list[Expr]:
     return [equation.residual for equation in problem.all_equations]
 
 
+def jumps_in_space(expression: Expr, problem: Problem) -> bool:
+    """Whether the expression may be discontinuous from one place to the next."""
+    time = {problem.time.symbol} if problem.time else set()
+    return any(test.free_symbols - time for test in jump_tests(expression))
+
+
 def piece_edges(axis: Axis, expressions: list[Expr], more: Iterable[float] = ()) -> np.ndarray:
     """The axis's ends, `more`, and where an expression jumps, kinks or is steep, in order."""
     along, found = set(), np.array(list(more), float)
     for expr in expressions:
-        along |= {test for test in switches(expr) if test.free_symbols == {axis.symbol}}
+        along |= {test for test in kink_tests(expr) if test.free_symbols == {axis.symbol}}
         for grid, *coordinates in (table.args for table in expr.atoms(Tabulated)):
             if axis.symbol in coordinates:
                 found = np.append(found, grid.nodes[coordinates.index(axis.symbol)])
@@ -79,11 +66,7 @@ def _zeros(test: Expr, axis: Axis, scan: np.ndarray) -> np.ndarray:
 
     signs = sign(scan)
     (crossed,) = np.nonzero(signs[:-1] * signs[1:] < 0)
-    low, high = scan[crossed], scan[crossed + 1]
-    for _ in range(BISECTIONS if crossed.size else 0):
-        middle = (low + high) / 2
-        before = sign(middle) == signs[crossed]
-        low, high = np.where(before, middle, low), np.where(before, high, middle)
+    _, high = bisect(sign, scan[crossed], scan[crossed + 1])
     beside = np.pad(signs, 1, mode="edge")
     touched = (signs == 0) & ((beside[:-2] != 0) | (beside[2:] != 0))
     return np.append(high, scan[touched])

@@ -10,7 +10,8 @@ from types import ModuleType
 
 from pdeloom.errors import InputError, UnsupportedError, suggest
 from pdeloom.problems import Problem
-from pdeloom.references.piecewise import jump_tests, residuals
+from pdeloom.problems.switches import jump_tests
+from pdeloom.references.piecewise import residuals
 
 # Best first: `auto` takes the first that fits.
 SOLVERS = {

@@ -9,9 +9,9 @@ import sympy
 from pdeloom.problems import Equation, Partial, evaluate, partial, partials
 from pdeloom.problems.calculus import derivative as slope
 from pdeloom.problems.calculus import has_kink
+from pdeloom.problems.switches import bisect, kink_tests
 from pdeloom.references.closed_form.inspection import SAMPLE_SIZE, Formula, Inspection, Places
 from pdeloom.references.closed_form.sized import Sized
-from pdeloom.references.piecewise import switches
 
 # The two sides are a little apart, so that every way of writing a test agrees on which is which.
 GAP = 1e-13
@@ -47,7 +47,7 @@ def check_branches(inspection: Inspection) -> None:
     """Where the closed form or a flux changes branch, no equation may hide a Dirac delta."""
     problem = inspection.problem
     fluxes = [flux for equation in problem.equations for _, flux in equation.fluxes]
-    levels = set().union(*map(switches, [*problem.exact.values(), *fluxes]))
+    levels = set().union(*map(kink_tests, [*problem.exact.values(), *fluxes]))
     for level in sorted(levels, key=sympy.default_sort_key):
         is_real_place = not partials(level) and not level.has(sympy.I) and level.free_symbols
         if is_real_place and (sides := _straddle(inspection, level)):
@@ -109,14 +109,10 @@ def _straddle(inspection: Inspection, level: sympy.Expr) -> list[Formula]:
     columns = [k for k, axis in enumerate(problem.axes) if level.has(axis.symbol)]
     moved = inspection.rng.choice(columns, len(ends))
     ends[np.arange(len(ends)), moved] = problem.bounds[moved, np.arange(len(ends)) % 2]
-    signs = is_positive(starts)
-    crosses = signs != is_positive(ends)
-    starts, ends, signs = starts[crosses], ends[crosses], signs[crosses]
+    crosses = is_positive(starts) != is_positive(ends)
+    starts, ends = starts[crosses], ends[crosses]
     step = np.sign(ends - starts) * GAP * np.abs(problem.bounds).max(axis=1)
-    for _ in range(54):
-        middle = (starts + ends) / 2
-        same = (is_positive(middle) == signs)[:, None]
-        starts, ends = np.where(same, middle, starts), np.where(same, ends, middle)
+    starts, ends = bisect(lambda points: is_positive(points)[:, None], starts, ends)
     # A surface that is itself a boundary has only one side.
     inside = problem.contains(starts - 1e5 * step) & problem.contains(ends + 1e5 * step)
     if not inside.any():

@@ -10,9 +10,10 @@ from sympy import Expr
 from pdeloom.errors import UnsupportedError
 from pdeloom.problems import Condition, Problem, evaluate, partial, partials, total_derivative
 from pdeloom.problems.structure import linear_form
+from pdeloom.problems.switches import jump_tests, kink_tests
 from pdeloom.references.finite_differences.blocks import Blocks, cut_into_blocks
 from pdeloom.references.gauge import Gauge, read_gauge
-from pdeloom.references.piecewise import inset, jump_tests, residuals, switches
+from pdeloom.references.piecewise import inset, residuals
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ def as_elliptic(problem: Problem) -> EllipticForm:
     if max((len(each.axes) for each in form[0]), default=0) != 2:
         raise UnsupportedError("it takes a steady problem only if it is of second order")
     blocks = cut_into_blocks(problem)
-    if any(len(test.free_symbols) > 1 for expr in residuals(problem) for test in switches(expr)):
+    if any(len(test.free_symbols) > 1 for expr in residuals(problem) for test in kink_tests(expr)):
         raise UnsupportedError("a jump or kink must lie where one axis is constant, as x < 0.5")
 
     (field,), names = problem.fields, problem.axis_names

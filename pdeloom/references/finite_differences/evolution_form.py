@@ -10,13 +10,14 @@ from sympy import Expr
 from pdeloom.errors import UnsupportedError
 from pdeloom.problems import Axis, Partial, Problem, evaluate, partial, partials
 from pdeloom.problems.calculus import derivative, substitute_fields
+from pdeloom.problems.switches import jump_tests
 from pdeloom.references.evolution import initial_values
 from pdeloom.references.ode.reduction import (
     continuous_quantities,
     first_order_rates,
     located_residuals,
 )
-from pdeloom.references.piecewise import jump_tests, piece_edges, residuals
+from pdeloom.references.piecewise import piece_edges, residuals
 
 MAX_SPACE_ORDER = 4
 MAX_PIECES = 32

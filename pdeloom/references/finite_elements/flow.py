@@ -10,7 +10,6 @@ from pdeloom.errors import UnsupportedError
 from pdeloom.problems import Axis, Problem, derivative, partial, partials, total_derivative
 from pdeloom.problems.structure import linear_form
 from pdeloom.references.finite_elements.layout import Layout
-from pdeloom.references.finite_elements.switches import jumps_in_space
 from pdeloom.references.finite_elements.weak_form import (
     SAME_DIRECTION,
     Constraint,
@@ -25,6 +24,7 @@ from pdeloom.references.finite_elements.weak_form import (
     without_second_derivatives,
 )
 from pdeloom.references.gauge import read_gauge
+from pdeloom.references.piecewise import jumps_in_space
 
 _NO_TRACTION = (
     "the conditions do not decide the force on the fluid; at an outlet give the pressure or the "

@@ -8,7 +8,7 @@ import sympy
 
 from pdeloom.errors import UnsupportedError
 from pdeloom.problems import Axis, evaluate
-from pdeloom.references.finite_elements.switches import roots
+from pdeloom.problems.switches import roots
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ import sympy
 from pdeloom.errors import UnsupportedError
 from pdeloom.geometry import Curve, Region
 from pdeloom.problems import Axis, Problem, evaluate
+from pdeloom.problems.switches import exceeds, level_functions, roots, switches
 from pdeloom.references.finite_elements.interfaces import Interface, trace
-from pdeloom.references.finite_elements.switches import exceeds, level_functions, roots, switches
 
 Path = Callable[[np.ndarray], np.ndarray]
 

@@ -6,7 +6,6 @@ import sympy
 from pdeloom.errors import UnsupportedError
 from pdeloom.problems import Problem, derivative, partial, partials, total_derivative
 from pdeloom.references.finite_elements.layout import Layout
-from pdeloom.references.finite_elements.switches import jumps_in_space
 from pdeloom.references.finite_elements.weak_form import (
     Constraint,
     Probe,
@@ -20,6 +19,7 @@ from pdeloom.references.finite_elements.weak_form import (
     without_second_derivatives,
 )
 from pdeloom.references.gauge import read_gauge, solved_for
+from pdeloom.references.piecewise import jumps_in_space
 
 _UNCLEAR_FLUX = (
     "it cannot tell which flux is continuous where a coefficient jumps; write the equation with "

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import sympy
+from sympy.core.relational import Relational
 
 from pdeloom.errors import UnsupportedError
 from pdeloom.problems import Axis, Partial, Problem, derivative, evaluate, normal, partial, partials
 from pdeloom.references.finite_elements.layout import TYPICAL, Layout, Piece, bind
-from pdeloom.references.finite_elements.switches import settle
 from pdeloom.references.gauge import Gauge
 
 SAME_DIRECTION = 1e-4
@@ -129,12 +129,12 @@ def read_walls(
             for point in (piece.at(np.array([TYPICAL])), piece.beside(-1))
         )
         conditions = [
-            settle(equation.residual, on_it)
+            _settle(equation.residual, on_it)
             for condition in problem.conditions
             if any(part.name == name for part in condition.parts)
             for equation in condition.equations
         ]
-        outward = [settle(flux, within) for flux in fluxes]
+        outward = [_settle(flux, within) for flux in fluxes]
         kind = (name, *conditions, *outward)
         if kind not in kinds:
             try:
@@ -146,3 +146,13 @@ def read_walls(
                 raise UnsupportedError(f"on '{name}', {reason}") from None
         walls.setdefault(kinds[kind], []).append(index)
     return walls
+
+
+def _settle(expression: sympy.Expr, point: Mapping[sympy.Symbol, float]) -> sympy.Expr:
+    """The expression with each `where` that the point decides replaced by its branch there."""
+    answers = {
+        relation: sympy.true if evaluate(relation, point) else sympy.false
+        for relation in expression.atoms(Relational)
+        if relation.free_symbols <= point.keys()
+    }
+    return expression.xreplace(answers)

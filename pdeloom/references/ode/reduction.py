@@ -8,7 +8,7 @@ from sympy import Expr
 from pdeloom.errors import UnsupportedError
 from pdeloom.problems import Axis, Condition, Partial, Problem, normal, partial, partials
 from pdeloom.problems.calculus import derivative
-from pdeloom.references.piecewise import jump_tests
+from pdeloom.problems.switches import jump_tests
 
 
 def first_order_rates(problem: Problem, axis: Axis) -> dict[Partial, Expr]:

@@ -1,17 +1,17 @@
 """Where a formula changes branch: the tests inside `where`, `abs`, `min`, `max` and tables."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from itertools import combinations
 
 import numpy as np
 import sympy
 from sympy.core.relational import Relational
 
-from pdeloom.problems import Problem, evaluate
 from pdeloom.problems.tables import Tabulated
 
 _BRANCHING = (sympy.Piecewise, sympy.Abs, sympy.sign, sympy.Min, sympy.Max)
 _SCAN_POINTS = 4097
+_BISECTIONS = 60
 _FEW_NODES = 24  # A finer table has gentle kinks, and too many to follow.
 
 
@@ -26,17 +26,7 @@ def switches(expressions: Iterable[sympy.Expr]) -> list[sympy.Basic]:
     for node in walk:
         if isinstance(node, Relational):
             walk.skip()  # Inside a test, only its answer matters.
-        elif isinstance(node, sympy.Piecewise):
-            found |= {test for _, test in node.args}
-        elif isinstance(node, sympy.Min | sympy.Max):
-            found |= {exceeds(a, b) for a, b in combinations(node.args, 2)}
-        elif isinstance(node, sympy.Abs | sympy.sign) and not node.has(sympy.I):
-            found.add(exceeds(node.args[0], 0))
-        elif isinstance(node, Tabulated):
-            grid, *coordinates = node.args
-            for coordinate, nodes in zip(coordinates, grid.nodes, strict=True):
-                if len(nodes) <= _FEW_NODES:
-                    found |= {exceeds(coordinate, knot) for knot in nodes[1:-1]}
+        found |= _own_tests(node)
     return sorted((test for test in found if test.free_symbols), key=sympy.default_sort_key)
 
 
@@ -53,20 +43,20 @@ def level_functions(tests: Iterable[sympy.Basic]) -> list[sympy.Expr]:
     return sorted(found, key=sympy.default_sort_key)
 
 
-def jumps_in_space(expression: sympy.Expr, problem: Problem) -> bool:
-    """Whether the expression may be discontinuous from one place to the next."""
-    time = {problem.time.symbol} if problem.time else set()
-    return any(test.free_symbols - time for test in expression.atoms(Relational, sympy.sign))
+def jump_tests(expression: sympy.Expr) -> set[sympy.Expr]:
+    """The expressions at whose zeros `expression` may jump, those of tests inside tests too."""
+    tests = {step.args[0] for step in expression.atoms(sympy.sign)}
+    for test in expression.atoms(Relational):
+        # a ≤ min(a, b) is an equality over a whole range, which ends where a = b.
+        others = test.rhs.args if isinstance(test.rhs, sympy.Min | sympy.Max) else [test.rhs]
+        tests |= {test.lhs - other for other in others if other != test.lhs}
+    return tests
 
 
-def settle(expression: sympy.Expr, point: Mapping[sympy.Symbol, float]) -> sympy.Expr:
-    """The expression with each `where` that the point decides replaced by its branch there."""
-    answers = {
-        relation: sympy.true if evaluate(relation, point) else sympy.false
-        for relation in expression.atoms(Relational)
-        if relation.free_symbols <= point.keys()
-    }
-    return expression.xreplace(answers)
+def kink_tests(expression: sympy.Expr) -> set[sympy.Expr]:
+    """As `jump_tests`, for the places where the expression or its slope may jump."""
+    nodes = sympy.preorder_traversal(expression)
+    return jump_tests(sympy.Tuple(*(test for node in nodes for test in _own_tests(node))))
 
 
 def roots(function: Callable[[np.ndarray], np.ndarray], low: float, high: float) -> np.ndarray:
@@ -76,12 +66,39 @@ def roots(function: Callable[[np.ndarray], np.ndarray], low: float, high: float)
         values = function(scan)
         positive, defined = values > 0, ~np.isnan(values)
         changes = np.flatnonzero((positive[1:] != positive[:-1]) & defined[1:] & defined[:-1])
-        left, right = scan[changes], scan[changes + 1]
-        for _ in range(48 if len(changes) else 0):
-            middle = (left + right) / 2
-            is_left = (function(middle) > 0) == positive[changes]
-            left, right = np.where(is_left, middle, left), np.where(is_left, right, middle)
-    return right
+        return bisect(lambda x: function(x) > 0, scan[changes], scan[changes + 1])[1]
+
+
+def bisect(
+    test: Callable[[np.ndarray], np.ndarray], starts: np.ndarray, ends: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Shorten each segment, to rounding error, around where the test changes its answer."""
+    if len(starts):
+        at_start = test(starts)
+        for _ in range(_BISECTIONS):
+            middle = (starts + ends) / 2
+            same = test(middle) == at_start
+            starts, ends = np.where(same, middle, starts), np.where(same, ends, middle)
+    return starts, ends
+
+
+def _own_tests(node: sympy.Basic) -> set[sympy.Basic]:
+    """The tests that a node makes itself, without those of its arguments."""
+    if isinstance(node, sympy.Piecewise):
+        return {test for _, test in node.args}
+    if isinstance(node, sympy.Min | sympy.Max):
+        return {exceeds(a, b) for a, b in combinations(node.args, 2)}
+    if isinstance(node, sympy.Abs | sympy.sign) and not node.has(sympy.I):
+        return {exceeds(node.args[0], 0)}
+    if isinstance(node, Tabulated):
+        grid, *coordinates = node.args
+        return {
+            exceeds(coordinate, knot)
+            for coordinate, nodes in zip(coordinates, grid.nodes, strict=True)
+            if len(nodes) <= _FEW_NODES
+            for knot in nodes[1:-1]
+        }
+    return set()
 
 
 def _branches(expression: sympy.Expr) -> set[sympy.Expr]:
