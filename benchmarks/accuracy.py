@@ -8,21 +8,19 @@ Runs replace their entries in results/accuracy.json, and the tables are printed 
 """
 
 import argparse
-import json
 import os
 import statistics
-import subprocess
-import sys
 import tempfile
 from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from runs import HERE, markdown, read_results, solve_apart, write_results
 
 import pdeloom
 
-RESULTS = Path(__file__).resolve().parent / "results" / "accuracy.json"
+RESULTS = HERE / "results" / "accuracy.json"
 SEEDS = {"catalog": (1234, 42, 4), "variants": (1234,), "domains": (1234,)}
 
 
@@ -103,11 +101,8 @@ def solve(name, case, seed):
     with tempfile.TemporaryDirectory() as folder:
         problem, run = Path(folder, "problem.toml"), Path(folder, "run")
         problem.write_text(text, encoding="utf-8")
-        command = [sys.executable, "-m", "pdeloom", "solve", problem, "--out", run, "--json"]
-        command += [*case.options, "--tol", str(case.target), "--seed", str(seed), "--no-plots"]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as child:
-            report = json.load(child.stdout)
-            usage = os.wait4(child.pid, 0)[2]
+        options = [*case.options, "--tol", str(case.target), "--seed", str(seed)]
+        report = solve_apart(problem, run, *options)
         split = gate_jump(pdeloom.load_solution(run), *FRONTS[name]) if name in FRONTS else None
     kept = ("status", "relative_l2", "estimated_error", "seconds", "trainable_parameters", "device")
     return {key: report[key] for key in kept} | {
@@ -115,7 +110,7 @@ def solve(name, case, seed):
         "experts": report["architecture"]["experts"],
         "vi": (report["interpretability"] or {}).get("mean"),
         "gate_jump": split,
-        "peak_gigabytes": usage.ru_maxrss / 2**20,
+        "peak_gigabytes": report["peak_gigabytes"],
     }
 
 
@@ -126,27 +121,24 @@ def gate_jump(solution, times, front):
 
 
 def table(cases, results):
-    lines = [
-        "| Problem | Paper | Target | Median | Worst | Seconds | Parameters | Least VI | GB |",
-        "|---|---|---|---|---|---|---|---|---|",
-    ]
+    rows = []
     for name, case in cases.items():
         if runs := list(results.get(name, {}).values()):
             column = {key: [run[key] for run in runs] for key in runs[0]}
             scores = [each for each in column["vi"] if each is not None]
-            cells = [
-                name,
-                case.paper,
-                f"{case.target:.0e}",
-                f"{statistics.median(column['relative_l2']):.1e}",
-                f"{max(column['relative_l2']):.1e}",
-                f"{statistics.median(column['seconds']):.1f}",
-                f"{statistics.median(column['trainable_parameters']):.0f}",
-                f"{min(scores):.4f}" if scores else "",
-                f"{max(column['peak_gigabytes']):.2f}",
-            ]
-            lines.append(f"| {' | '.join(cells)} |".replace("e-0", "e-"))
-    return "\n".join(lines)
+            row = {
+                "Problem": name,
+                "Paper": case.paper,
+                "Target": f"{case.target:.0e}",
+                "Median": f"{statistics.median(column['relative_l2']):.1e}",
+                "Worst": f"{max(column['relative_l2']):.1e}",
+                "Seconds": f"{statistics.median(column['seconds']):.1f}",
+                "Parameters": f"{statistics.median(column['trainable_parameters']):.0f}",
+                "Least VI": f"{min(scores):.4f}" if scores else "",
+                "GB": f"{max(column['peak_gigabytes']):.2f}",
+            }
+            rows.append(row)
+    return markdown(rows).replace("e-0", "e-")
 
 
 def summary(results):
@@ -169,13 +161,13 @@ def main():
     parser.add_argument("groups", nargs="*", help=f"any of {', '.join(CASES)}; none to print only")
     parser.add_argument("--only", nargs="+", help="the beginnings of the names to run")
     arguments = parser.parse_args()
-    stored = json.loads(RESULTS.read_text()) if RESULTS.exists() else {"runs": {}}
+    stored = read_results(RESULTS) or {"runs": {}}
     for group in arguments.groups:
         stored |= {"torch": version("torch"), "cores": os.cpu_count()}
         for name, case in CASES[group].items():
             if name.startswith(tuple(arguments.only or [""])):
                 stored["runs"][name] = {seed: solve(name, case, seed) for seed in SEEDS[group]}
-                RESULTS.write_text(json.dumps(stored, indent=1, ensure_ascii=False) + "\n")
+                write_results(RESULTS, stored)
     for cases in CASES.values():
         print(table(cases, stored["runs"]), end="\n\n")
     print(summary(stored["runs"]))

@@ -22,6 +22,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
+from runs import EXAMPLES, HERE, markdown, read_results, write_results
 
 from pdeloom import geometry
 from pdeloom.datasets import read_data
@@ -29,8 +30,6 @@ from pdeloom.metrics import relative_l2, worst_relative_l2
 from pdeloom.problems import load_problem
 from pdeloom.references import find_truth
 
-HERE = Path(__file__).resolve().parent
-EXAMPLES = HERE.parent / "examples" / "problems"
 CLOCKS = ("solve only", "with compiling", "whole process")
 PATIENCE, LEAST_LIMIT = 20, 25.0
 """A peer is stopped at this many times our whole process, but not before these seconds."""
@@ -262,19 +261,6 @@ def seconds_of(function, *arguments):
     return time.perf_counter() - started
 
 
-def markdown(rows):
-    columns = list(dict.fromkeys(name for row in rows for name in row))
-    cells = [[row.get(name) for name in columns] for row in rows]
-    lines = [columns, ["---"] * len(columns), *[map(cell_text, line) for line in cells]]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
-
-
-def cell_text(value):
-    if isinstance(value, float):
-        return f"{value:.3g}" if value >= 0.01 else f"{value:.1e}"
-    return "" if value is None else str(value)
-
-
 def main():
     sections = {section.__name__: section for section in (speed, scaling, accuracy, samplers)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
@@ -283,14 +269,14 @@ def main():
     options = parser.parse_args()
     if unknown := set(options.sections) - set(sections):
         parser.error(f"no section is named {', '.join(unknown)}")
-    results = json.loads(options.out.read_text()) if options.out.exists() else {}
+    results = read_results(options.out)
     packages = ("numpy", "scipy", "findiff", "scikit-fem", "py-pde", "numba")
     results["machine"] = {"platform": platform.platform(), "cores": os.cpu_count()}
     results["versions"] = {name: version(name) for name in packages}
     options.out.parent.mkdir(exist_ok=True)
     for name in options.sections or sections:
         results[name] = list(sections[name]())
-        options.out.write_text(json.dumps(results, indent=1, ensure_ascii=False) + "\n")
+        write_results(options.out, results)
         caption = " ".join(sections[name].__doc__.split())
         print(f"## {name.capitalize()}\n\n{caption}\n\n{markdown(results[name])}\n", flush=True)
 
