@@ -1,20 +1,17 @@
 """Which code ran, and on what."""
 
-import hashlib
 import platform
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
+from pdeloom.source import source_hash
+
 _LIBRARIES = ("pdeloom", "torch", "numpy", "scipy", "sympy")
 
 
-@cache
 def code_version() -> str:
-    """A hash of the package's source, which changes more often than its version number."""
-    package = Path(__file__).parents[1]
-    sources = (path.read_bytes() for path in sorted(package.rglob("*.py")))
-    return hashlib.sha256(b"".join(sources)).hexdigest()[:16]
+    return source_hash()
 
 
 @cache

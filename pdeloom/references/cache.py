@@ -3,7 +3,6 @@
 import hashlib
 import os
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 from zipfile import BadZipFile
@@ -16,6 +15,7 @@ from pdeloom.problems import Problem
 from pdeloom.references.approximation import Fields
 from pdeloom.references.registry import objection
 from pdeloom.references.truth import Truth, find_truth
+from pdeloom.source import source_hash
 
 CHEAP_TIME_LIMIT = 20.0
 USEFUL_ERROR = 1e-3
@@ -46,8 +46,10 @@ def reference_values(
     points = np.asarray(points, dtype=float)
     if objection("closed-form", problem) is None:
         return _compute(problem, points, tol, time_limit)
-    key = repr((problem.fingerprint, float(tol), float(time_limit), points.shape)).encode()
-    digest = hashlib.sha256(_code_version() + key + points.tobytes()).hexdigest()
+    # With the code in the key, no fix is hidden by an old entry.
+    code = source_hash("metrics", "geometry", "datasets", "problems", "references")
+    key = repr((code, problem.fingerprint, float(tol), float(time_limit), points.shape))
+    digest = hashlib.sha256(key.encode() + points.tobytes()).hexdigest()
     path = cache_folder() / f"{digest}.npz"
     # A zip file has checksums, so a damaged entry fails to load and is computed again.
     with suppress(OSError, EOFError, KeyError, ValueError, RuntimeError, BadZipFile):
@@ -80,12 +82,3 @@ def _load(path: Path, problem: Problem) -> ReferenceValues | None:
             return None
         fields = dict(zip(problem.fields, stored["fields"], strict=True))
         return ReferenceValues(fields, solver, float(stored["error"]))
-
-
-@cache
-def _code_version() -> bytes:
-    """A hash of the code that makes references, so that no fix is hidden by an old entry."""
-    package = Path(__file__).parents[1]
-    layers = ("geometry", "problems", "references")
-    sources = (path for layer in layers for path in sorted((package / layer).rglob("*.py")))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).digest()
