@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -83,9 +84,30 @@ def open_hdf5(path: str | Path) -> Iterator[h5py.File]:
 
 @contextmanager
 def create_hdf5(path: str | Path) -> Iterator[h5py.File]:
+    """A new file, which replaces `path` only once it is whole."""
+    with atomic_path(path) as temporary, assemble_hdf5(temporary) as file:
+        yield file
+
+
+@contextmanager
+def assemble_hdf5(path: Path) -> Iterator[h5py.File]:
+    """A file that is built in memory, since HDF5 crashes the process if it meets a full disk."""
     import h5py
 
-    with atomic_path(path) as temporary, h5py.File(temporary, "w", track_order=True) as file:
+    image = io.BytesIO()
+    with h5py.File(image, "w", track_order=True) as file:
+        yield file
+    path.write_bytes(image.getbuffer())
+
+
+@contextmanager
+def extend_hdf5(path: Path, room: int) -> Iterator[h5py.File]:
+    """Open to add up to `room` bytes. They are claimed first, so HDF5 never meets a full disk."""
+    import h5py
+
+    with path.open("ab") as claim:
+        claim.write(bytes(room))
+    with h5py.File(path, "r+") as file:  # Closing gives back what was not used.
         yield file
 
 
