@@ -32,11 +32,12 @@ def check(
     from pdeloom.problems import load_problem
 
     problem = load_problem(source, **overrides)
-    found = api.check(problem)
     if out:
         if out.suffix.lower() != ".png":
             raise InputError(f"Cannot draw {out}: the name must end in .png.")
         check_file(out, overwrite)
+    found = api.check(problem)
+    if out:
         from pdeloom.plots import plot_problem
 
         found["picture"] = str(plot_problem(problem, out))

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from pdeloom.cli.options import PATH, grid_option, json_option, map_option, overwrite_option
-from pdeloom.cli.outputs import check_file
+from pdeloom.cli.outputs import check_file, refuse_existing
 from pdeloom.cli.printing import print_json
 from pdeloom.errors import InputError
 
@@ -35,10 +35,12 @@ def export(
     from pdeloom.api.sources import open_result
     from pdeloom.api.tabulation import on_grid
     from pdeloom.datasets import Dataset, write_csv, write_vtk
+    from pdeloom.datasets.vtk_output import step_folders
 
     if not out.name.lower().endswith(_FORMATS):
         raise InputError(f"Cannot export to {out}: the name must end in {', '.join(_FORMATS)}.")
     check_file(out, overwrite)
+    refuse_existing(step_folders(out), overwrite)
     data = open_result(source, mapping)
     if not isinstance(data, Dataset):
         data = on_grid(data, grid)

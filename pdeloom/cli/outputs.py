@@ -10,8 +10,8 @@ from pdeloom.errors import InputError
 
 
 def check_file(path: Path, overwrite: bool) -> None:
-    if path.is_dir():
-        raise InputError(f"Cannot write {path}: it is a folder. Give --out a file's name.")
+    if path.exists() and not path.is_file():
+        raise InputError(f"Cannot write {path}: it is a folder or a device. Give --out a file.")
     refuse_existing([path], overwrite)
     _check_writable(path.parent, path)
 
@@ -20,6 +20,11 @@ def refuse_existing(paths: Iterable[Path], overwrite: bool) -> None:
     for path in paths:
         if path.exists() and not overwrite:
             raise InputError(f"{path} exists. Choose another --out, or add --overwrite.")
+
+
+def unused_name(path: Path) -> Path:
+    """`path`, or if another command has taken it since it was checked, NAME-2, NAME-3, …"""
+    return next(p for p in _numbered(path.parent, path.stem, path.suffix) if not p.exists())
 
 
 @contextmanager
@@ -34,8 +39,7 @@ def output_folder(chosen: Path | None, default: Path) -> Iterator[Path]:
         return
     _check_writable(default.parent, default)
     default.parent.mkdir(exist_ok=True)
-    for number in count(1):
-        folder = default.with_name(default.name + (f"-{number}" if number > 1 else ""))
+    for folder in _numbered(default.parent, default.name):
         with suppress(FileExistsError):
             folder.mkdir()
             break
@@ -44,6 +48,11 @@ def output_folder(chosen: Path | None, default: Path) -> Iterator[Path]:
     finally:
         with suppress(OSError):  # It goes only if nothing was put in it.
             folder.rmdir()
+
+
+def _numbered(folder: Path, stem: str, suffix: str = "") -> Iterator[Path]:
+    yield folder / f"{stem}{suffix}"
+    yield from (folder / f"{stem}-{number}{suffix}" for number in count(2))
 
 
 def _check_writable(folder: Path, target: Path) -> None:

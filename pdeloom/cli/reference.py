@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from pdeloom.cli import options
-from pdeloom.cli.outputs import check_file
+from pdeloom.cli.outputs import check_file, refuse_existing, unused_name
 from pdeloom.cli.printing import print_heading, print_json, print_notes, print_rows, scientific
 from pdeloom.cli.program import SHORT_OF_TOL
 from pdeloom.errors import InputError
@@ -63,15 +63,20 @@ def reference(
     check_file(out, overwrite)
     print_notes(concerns(problem), "Concern")
 
+    def on_member(member: SweepMember) -> None:
+        _announce(member)
+        refuse_existing([out], overwrite)  # Another command may have written it meanwhile.
+
     result: dict[str, Any] = {"problem": problem.name, "out": str(out)}
     if swept:
-        members = sweep_reference(problem, swept, out, **choices, on_member=_announce)
+        members = sweep_reference(problem, swept, out, **choices, on_member=on_member)
         result["solver"] = ", ".join(dict.fromkeys(member.solver for member in members))
         result["error_estimate"] = max(member.error_estimate for member in members)
         result["members"] = list(map(asdict, members))
     else:
         dataset = solve_reference(problem, **choices)
-        dataset.save(out)
+        result["out"] = str(out if overwrite else unused_name(out))
+        dataset.save(result["out"])
         result |= {"solver": dataset.solver, "error_estimate": dataset.error_estimate}
         result["shape"] = dataset.shape
     converged = result["error_estimate"] <= choices["tol"]

@@ -41,14 +41,20 @@ def write_vtk(dataset: Dataset, path: str | Path) -> None:
         _write_file(dataset, space + time, path)
 
 
+def step_folders(path: Path) -> list[Path]:
+    """The folder that a series of this name fills; none for any other name."""
+    is_series = path.name.lower().endswith(_SERIES)
+    return [path.with_name(f"{path.name[: -len(_SERIES)]}-steps")] if is_series else []
+
+
 def _write_series(dataset: Dataset, space: list[str], path: Path) -> None:
     times = np.unique(dataset.axes[_TIME])
     if not dataset.is_grid and 2 * len(times) > dataset.shape[0]:
         raise InputError("These scattered points share no time steps, so they make no series.")
-    stem = path.name[: -len(_SERIES)]
+    (folder,) = step_folders(path)
     steps = []
     for index, time in enumerate(times):
-        name = f"{stem}-steps/{index:04d}.vtk"
+        name = f"{folder.name}/{index:04d}.vtk"
         _write_file(_snapshot(dataset, space, time), space, path.parent / name)
         steps.append({"name": name, "time": time})
     with atomic_path(path) as temporary:
