@@ -17,6 +17,8 @@ from pdeloom.geometry.curves import Curve, dot, edges
 from pdeloom.geometry.pieces import distance_to
 from pdeloom.geometry.shapes import Shape
 
+_MOST_POINTS = 20_000  # Checking an outline takes time in proportion to their square.
+
 
 class Polygon(Shape):
     """The inside of a loop of vertices, in either direction, which must not meet itself."""
@@ -58,6 +60,10 @@ def read_outline(vertices: ArrayLike, what: str) -> np.ndarray:
     points = as_numbers(vertices, f"{what}'s points")
     if points.ndim != 2 or points.shape[1] != 2 or not points.size:
         raise InputError(f"{what} needs a list of [x, y] points.")
+    if len(points) > _MOST_POINTS:
+        raise InputError(
+            f"{what} has {len(points):,} points, over the limit of {_MOST_POINTS:,}. Thin them out."
+        )
     z = to_complex(points)
     tolerance = _tolerance(z)
     z = z[np.concatenate([[True], np.abs(np.diff(z)) > tolerance])]

@@ -85,4 +85,8 @@ def _airfoil(entry: Any, scope: Scope) -> Airfoil:
     name = scope.text(entry)
     if digits := re.fullmatch(r"naca[ -]?(\d+)|(\d{4})", name, re.IGNORECASE):
         return Airfoil.naca(digits[1] or digits[2])
+    if name.lower().endswith(".csv"):
+        table = scope.files.table(name)
+        if len(columns := match_names("xy", table.columns)) == 2:
+            return Airfoil(np.column_stack([table.column(each) for each in columns.values()]))
     return Airfoil.from_text(scope.files.text(name))

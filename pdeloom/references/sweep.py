@@ -7,6 +7,7 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, ProcessPoolExecu
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice, product
+from math import prod
 from pathlib import Path
 
 from pdeloom.datasets import Dataset, sweep_writer
@@ -14,6 +15,8 @@ from pdeloom.errors import InputError
 from pdeloom.problems import Problem
 from pdeloom.references.sampling import solve_reference
 from pdeloom.references.truth import DEFAULT_TIME_LIMIT
+
+MOST_MEMBERS = 100_000
 
 Parameters = dict[str, float]
 
@@ -45,6 +48,8 @@ def sweep_reference(
         raise InputError("A sweep needs a parameter and its values, such as nu=0.01,0.02.")
     if workers is not None and workers < 1:
         raise InputError(f"A sweep needs at least one worker, not {workers}.")
+    if (count := prod(map(len, sweep.values()))) > MOST_MEMBERS:
+        raise InputError(f"A sweep of {count:,} members is over the limit of {MOST_MEMBERS:,}.")
     members = [dict(zip(sweep, map(float, row), strict=True)) for row in product(*sweep.values())]
     solve = partial(solve_reference, solver=solver, tol=tol, grid=grid, time_limit=time_limit)
     (name, values), *others = sweep.items()
