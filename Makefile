@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 
-.PHONY: install demo test lint
+.PHONY: install demo test lint check-wheel check-install
 
 install: $(INSTALLED)
 
@@ -23,3 +23,10 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+check-wheel: $(INSTALLED)
+	.ci/check-install $(BIN)/python borrowed
+
+check-install: $(INSTALLED)
+	.ci/check-install $(BIN)/python wheel
+	.ci/check-install $(BIN)/python git
