@@ -57,7 +57,7 @@ def solve(
         method, tol, time_limit, max_steps, seed, device, rank, experts, recipe, start, **paper
     )
     problem = as_problem(problem)
-    if reason := refusal(problem):
+    if reason := refusal(problem, recipe):
         raise UnsupportedError(reason)
     from pdeloom.solvers.fitting import fit
 

@@ -98,6 +98,8 @@ def evaluate(
 ) -> Any:
     """The expression's value, with each shared part computed once; a Python scalar for a constant.
 
+    A `Tuple` of expressions gives a tuple of values, and they too share their parts.
+
     `functions` has the keys of `NUMPY`, and arithmetic uses Python's operators, so any array
     library will do. Where a value is undefined the result is NaN or infinite, without a warning:
     both branches of a `where` are computed everywhere.
@@ -107,12 +109,17 @@ def evaluate(
 
 
 def _apply(operation: Operation, operands: list[Any], functions: Functions) -> Any:
-    if all(type(operand) in _SCALARS or callable(operand) for operand in operands):
+    is_constant = all(type(operand) in _SCALARS or callable(operand) for operand in operands)
+    if is_constant and operation is not _gathered:
         # Python's own floats would raise on overflow, and another library may not take scalars.
         function = NUMPY[operation] if isinstance(operation, str) else operation
         operands = [each if callable(each) else np.asarray(each) for each in operands]
         return np.asarray(function(*operands)).item()
     return (functions[operation] if isinstance(operation, str) else operation)(*operands)
+
+
+def _gathered(*values: Any) -> tuple[Any, ...]:
+    return values
 
 
 def _as_floats(value: Any) -> Any:
@@ -186,6 +193,8 @@ class _Program:
                 return self.product(args)
             case sympy.Pow():
                 return self.power(self.visit(args[0]), args[1])
+            case sympy.Tuple():
+                return self.step(_gathered, *map(self.visit, args))
             case sympy.Piecewise():
                 return self.piecewise(args)
             case Tabulated():

@@ -135,6 +135,17 @@ class Problem(Domain):
         vars(twin).pop("fingerprint", None)
         return twin
 
+    def restated(self, **attributes: Any) -> "Problem":
+        """A twin with other `fields`, `equations`, `conditions` or `axes`, for a solver's own use.
+
+        Its `text` is still the original's, so it is not for saving or comparing.
+        """
+        twin = object.__new__(Problem)
+        cached = ("open_parts", "_orders", "is_linear", "has_jumps")
+        vars(twin).update({k: v for k, v in vars(self).items() if k not in cached}, **attributes)
+        vars(twin).update(vars(Domain(twin.axes, twin.region)))
+        return twin
+
     def expression(self, text: str) -> sympy.Expr:
         """An expression in the problem's own names, such as "-k*u_x"."""
         with in_source(self.name), at("the expression", text):

@@ -29,7 +29,7 @@ _FREELY = 1e5
 def find_doubt(model: Model, blocks: Sequence[Block], margin: float) -> str | None:
     """A reason not to trust an estimate that is `margin` times below the tolerance, if any."""
     problem, rng = model.problem, np.random.default_rng(0)
-    for block in (each for each in blocks if each.across is None):
+    for block in (each for each in blocks if each.across is None and not each.is_interface):
         if (spot := _missed_spot(model, block, margin, rng)) is not None:
             place = place_of(problem, spot)
             return f"A feature of the {block.name} near {place} is too narrow for the points."

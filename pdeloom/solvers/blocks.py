@@ -11,10 +11,12 @@ import torch
 from torch import Tensor
 
 from pdeloom.errors import InputError
-from pdeloom.problems import Axis, Condition, Equation, Partial, Problem, partial
+from pdeloom.problems import Axis, Condition, Equation, Partial, Problem, partial, partials
 from pdeloom.problems.density import Density, drivers
 from pdeloom.problems.structure import free_constants
 from pdeloom.solvers.built_in import BuiltIn
+from pdeloom.solvers.enrichment.foci import FocusedDensity
+from pdeloom.solvers.enrichment.interfaces import continuous_across, draw_across
 from pdeloom.solvers.evolution import amplification
 from pdeloom.solvers.formula import Formula
 from pdeloom.solvers.model import Model, lifted
@@ -35,6 +37,8 @@ class Block:
     across: int | None = None
     """If set, the residuals are the formula's differences between the two ends of this axis."""
     condition: Condition | None = None
+    is_interface: bool = False
+    """If set, they are its jumps, and `draw` gives in place of normals short steps that cross."""
 
     @property
     def rows_per_point(self) -> int:
@@ -49,11 +53,13 @@ class Block:
         sites = np.stack([points] if self.across is None else [points, points])
         if self.across is not None:
             sites[:, :, self.across] = model.problem.bounds[self.across, :, None]
-        fixed = np.stack([self.formula.fixed_values(site, normals) for site in sites])
-        if not (finite := np.isfinite(fixed).all((0, 1))).all():
+        if self.is_interface:
+            sites = np.stack([points + normals, points - normals])
+        fixed = torch.stack([model.fixed_values(self.formula, site, normals) for site in sites])
+        if not (finite := fixed.isfinite().all((0, 1)).cpu().numpy()).all():
             where = place_of(model.problem, points[~finite][0])
             raise InputError(f"{self.name}: a term is infinite or undefined at {where}.")
-        return Batch(self, model.tensor(sites), model.tensor(fixed), model.tensor(weights))
+        return Batch(self, model.tensor(sites), fixed, model.tensor(weights))
 
 
 class Sample(Protocol):
@@ -135,7 +141,8 @@ def strong_form(problem: Problem, built_in: BuiltIn, *, is_plain: bool = False) 
 
     The plain form has uniform random points, and weighs all times alike.
     """
-    dimension, weight = len(problem.axes), sympy.S.One if is_plain else amplification(problem)
+    dimension, enrichment = len(problem.axes), built_in.enrichment
+    weight = sympy.S.One if is_plain else amplification(problem) * enrichment.weight
 
     def formula(expressions: Sequence[sympy.Expr]) -> Formula:
         return lifted(problem, built_in.lifts, expressions)
@@ -144,10 +151,16 @@ def strong_form(problem: Problem, built_in: BuiltIn, *, is_plain: bool = False) 
     inside: Draw = bind_arguments(_draw_uniformly, problem)
     if not is_plain:
         inside = bind_arguments(_draw_inside, Density(problem, drivers(problem)))
-    blocks = [Block("equations", formula(residuals), inside, dimension)]
+    foci = FocusedDensity(problem, enrichment.foci) if enrichment.foci else None
+    focused = bind_arguments(_draw_inside, foci) if foci else inside
+    blocks = [Block("equations", formula(residuals), focused, dimension)]
     for condition in (*built_in.left_over, *anchors(problem)):
         residuals = [equation.residual for equation in condition.equations]
+        if condition.parts:
+            residuals = [r * enrichment.slope_weight if _has_slope(r) else r for r in residuals]
         draw = bind_arguments(_draw_on, problem, condition, "uniform" if is_plain else "lattice")
+        if foci and condition.parts:
+            draw = bind_arguments(foci.sample_parts, condition.parts)
         spanned = dimension - max(1, len(condition.fixed))
         name = f"condition '{condition.key}'"
         blocks.append(Block(name, formula(residuals), draw, spanned, condition=condition))
@@ -155,7 +168,19 @@ def strong_form(problem: Problem, built_in: BuiltIn, *, is_plain: bool = False) 
         if axis.periodic and not built_in.periodic[number]:
             name, matching = f"periodic in {axis.name}", matched_across(problem, axis)
             blocks.append(Block(name, formula(matching), inside, dimension - 1, number))
+    # Parallel interfaces have the same conditions, and share a block.
+    joined = sympy.sift(enrichment.interfaces, lambda f: tuple(continuous_across(problem, f)))
+    for matching, levels in joined.items():
+        draw = bind_arguments(draw_across, problem, levels)
+        if matching:
+            blocks.append(
+                Block("interface", formula(matching), draw, dimension - 1, is_interface=True)
+            )
     return blocks
+
+
+def _has_slope(residual: sympy.Expr) -> bool:
+    return any(each.axes for each in partials(residual))
 
 
 def matched_across(problem: Problem, axis: Axis) -> list[Partial]:
@@ -181,7 +206,7 @@ def anchors(problem: Problem) -> list[Condition]:
 
 
 def _draw_inside(
-    density: Density, count: int, rng: np.random.Generator
+    density: Density | FocusedDensity, count: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, None, np.ndarray]:
     points, weights = density.sample(count, rng)
     return points, None, weights

@@ -5,6 +5,7 @@ The lift is made from the data as restricted to each face, so it knows nothing o
 elsewhere. What cannot be built in exactly is left for training to fit.
 """
 
+import dataclasses
 import math
 from collections import defaultdict
 from dataclasses import dataclass, replace
@@ -28,8 +29,10 @@ from pdeloom.problems import (
 from pdeloom.problems.calculus import has_kink
 from pdeloom.problems.density import FEW_AXES
 from pdeloom.problems.structure import solve_for
+from pdeloom.solvers.enrichment.parts import Enrichment
 from pdeloom.solvers.evolution import seam_layer
 from pdeloom.solvers.features import closing_in, guides, nearest
+from pdeloom.solvers.levels import field_levels
 from pdeloom.solvers.signs import signed_fields
 from pdeloom.solvers.trees import is_storable
 
@@ -46,6 +49,7 @@ class BuiltIn:
     periodic: tuple[bool, ...]
     """Per axis, whether the network itself is periodic."""
     left_over: tuple[Condition, ...] = ()
+    enrichment: Enrichment = dataclasses.field(default_factory=Enrichment)
 
 
 class _Datum(NamedTuple):
@@ -58,14 +62,15 @@ class _Datum(NamedTuple):
     value: sympy.Expr
 
 
-def build_in(problem: Problem) -> BuiltIn:
-    builder, left_over = _Builder(problem), []
+def build_in(problem: Problem, enrichment: Enrichment | None = None) -> BuiltIn:
+    builder, left_over, enrichment = _Builder(problem), [], enrichment or Enrichment()
     normals = {normal(axis.name) for axis in problem.space}
     # The start comes first, since it matters most where the data disagree.
     for conditions in sympy.sift(problem.conditions, lambda c: c.kind == "initial", binary=True):
         data = {
             (condition, equation, part): _datum(problem, condition, equation, part, normals)
             for condition in conditions
+            if not (enrichment.frees_faces and condition.parts)
             for equation in condition.equations
             for part in condition.parts or (None,)
         }
@@ -77,10 +82,15 @@ def build_in(problem: Problem) -> BuiltIn:
                 condition,
                 {key[1:] for key, datum in data.items() if key[0] is condition and datum in built},
             )
+    builder.level_the_free_fields()
     for field in signed_fields(problem):
         builder.raise_above_zero(field)
-    periodic = tuple(builder.wrap(number) for number in range(len(problem.axes)))
-    return BuiltIn(builder.lifts, builder.vanishing, periodic, tuple(left_over))
+    followed = sympy.Tuple(*enrichment.expressions).free_symbols
+    periodic = tuple(
+        axis.symbol not in followed and builder.wrap(number)
+        for number, axis in enumerate(problem.axes)
+    )
+    return BuiltIn(builder.lifts, builder.vanishing, periodic, tuple(left_over), enrichment)
 
 
 def _remainders(
@@ -116,6 +126,8 @@ def _datum(
     (given,) = found
     if set(given.axes) - {axis.name} or (value := solve_for(residual, given)) is None:
         return None
+    if any(each.name in problem.unknowns for each in value.free_symbols):
+        return None  # A lift would freeze it at its first guess.
     value = _on_face(problem, value, axis, end)
     if value.free_symbols and part and problem.region and not problem.region.is_box:
         return None  # A hole may cover some of the face, and there the data do not apply.
@@ -195,6 +207,14 @@ class _Builder:
             self.lifts[datum.field] = lift + change
         orders[datum.axis, datum.end] += 1
         return True
+
+    def level_the_free_fields(self) -> None:
+        """A field with nothing built in starts from the level of its data."""
+        free = [
+            f for f, on in zip(self.problem.fields, self.vanishing, strict=True) if not on.any()
+        ]
+        levels = field_levels(self.problem) if free else {}
+        self.lifts |= {field: sympy.Float(levels[field]) for field in free if levels.get(field)}
 
     def raise_above_zero(self, field: str) -> None:
         """If the lift is zero, make it positive everywhere but on the faces that are built in."""

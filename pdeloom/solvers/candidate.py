@@ -9,11 +9,11 @@ import numpy as np
 import torch
 
 from pdeloom.solvers.collocation import Collocation
-from pdeloom.solvers.estimate import estimate_error
-from pdeloom.solvers.methods.base import Method, Phase
-from pdeloom.solvers.networks.base import Architecture
+from pdeloom.solvers.estimate import Estimate, estimate_error
+from pdeloom.solvers.methods.base import Method, Phase, Start
 from pdeloom.solvers.optimizers.levenberg_marquardt import FIRST_DAMPING, LevenbergMarquardt
 from pdeloom.solvers.scales import calibrate
+from pdeloom.solvers.symptoms import suffers_at_the_edges
 
 _WINDOW = 10
 """Steps over which the residual is averaged, since renewing points makes it noisy."""
@@ -41,17 +41,17 @@ class Candidate:
     def __init__(
         self,
         method: Method,
-        architecture: Architecture,
+        start: Start,
         rng: np.random.Generator,
         device: torch.device,
         parent: Self | None = None,
     ) -> None:
         # Weights are drawn on the CPU, so that a seed means the same on every device.
-        self.model = method.model(architecture)
+        self.model = method.model(start.architecture)
         # What a trained network leaves undone is finer than what it has learned.
-        self._detail: float = parent._detail * _FINER if parent else 1
+        self._fineness: float = parent._fineness * _FINER if parent else 1
         generator = torch.Generator().manual_seed(int(rng.integers(2**63)))
-        self.model.network.randomise(generator, self._detail)
+        self.model.network.randomise(generator, max(self._fineness, start.detail))
         self.model.to(device)
         self._points = Collocation(self.model, method.blocks, rng)
         self._optimizer = LevenbergMarquardt()
@@ -60,7 +60,7 @@ class Candidate:
         self._phase = self._next_phase()
         self._correcting = Phase(0)
         self._gain = _GAIN_OF_CORRECTING
-        self.estimate = 1.0
+        self.checked = Estimate(1.0, 1.0)
         if parent is None:
             calibrate(self.model, self._points.batches)
             self._points.balance()
@@ -91,12 +91,20 @@ class Candidate:
         """Estimate the error, at the cost of about four steps. The next steps then correct it."""
         if self._checked_after != len(self._residuals):
             before = self.estimate
-            self.estimate, corrections = estimate_error(self._points, self._optimizer.damping)
+            self.checked = estimate_error(self._points, self._optimizer.damping)
             if self._checked_after and self.steps_since_check == _CORRECTING_STEPS:
                 self._gain = min(max(before / self.estimate, 1), _GAIN_OF_CORRECTING)
             self._checked_after = len(self._residuals)
-            self._correcting = Phase(_CORRECTING_STEPS if self.estimate < _NEAR else 0, corrections)
+            steps = _CORRECTING_STEPS if self.estimate < _NEAR else 0
+            self._correcting = Phase(steps, self.checked.corrections)
         return self.estimate
+
+    @property
+    def estimate(self) -> float:
+        return self.checked.strict
+
+    def suffers_at_the_edges(self) -> bool:
+        return suffers_at_the_edges(self._points)
 
     @property
     def is_correcting(self) -> bool:
@@ -146,9 +154,8 @@ class Candidate:
         return phase
 
     def _inherit(self, parent: Self) -> None:
-        self.model.network.inherit(parent.model.network)
-        self.model.scales.copy_(parent.model.scales)
+        self.model.inherit(parent.model)
         self._points.balance()
         self._points.batches = self._points.fresh_batches()
         self._optimizer.damping = min(FIRST_DAMPING, 100 * parent._optimizer.damping)
-        self.estimate = parent.estimate
+        self.checked = parent.checked

@@ -20,6 +20,8 @@ _CANDIDATES_PER_POINT = 8
 _UNIFORM_FLOOR = 0.5
 _BALANCE_SAMPLE = 128
 _CONDITION_WEIGHT = 0.1
+_ENRICHED_CONDITION_WEIGHT = 1.0
+"""Around small features, the equations' residuals are large and do little harm."""
 
 
 class Collocation:
@@ -56,7 +58,9 @@ class Collocation:
     def balance(self) -> None:
         """Make all equations about equally sensitive to the weights, whatever their units."""
         factors = [self._inverse_sensitivity(batch) / len(batch) ** 0.5 for batch in self.batches]
-        factors[1:] = [factor * _CONDITION_WEIGHT for factor in factors[1:]]
+        is_enriched = self.model.built_in.enrichment.expressions
+        weight = _ENRICHED_CONDITION_WEIGHT if is_enriched else _CONDITION_WEIGHT
+        factors[1:] = [factor * weight for factor in factors[1:]]
         if self.factors:
             # Move halfway, and keep the level of the first block, so that losses stay comparable.
             level = (self.factors[0] / factors[0]).log().mean().exp()
@@ -67,7 +71,10 @@ class Collocation:
     def _inverse_sensitivity(self, batch: Batch) -> Tensor:
         sample = batch[self.model.tensor(self._rng.permutation(len(batch))[:_BALANCE_SAMPLE])]
         ones = self.model.scales.new_ones(batch.block.rows_per_point)
-        rows = System(self.model, [sample], [ones]).per_equation(root_mean_square)
+        # An enrichment's terms are left out: they solve the equations and feel only conditions.
+        width = sum(p.numel() for p in self.model.network.parameters() if p.requires_grad)
+        system = System(self.model, [sample], [ones])
+        rows = system.per_equation(lambda slab: root_mean_square(slab[:, :width]))
         sensitivity = root_mean_square(rows)
         return sensitivity.reciprocal().where(sensitivity > 0, 1)
 

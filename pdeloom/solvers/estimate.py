@@ -12,6 +12,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -27,11 +28,16 @@ _POINTS_PER_TRAINING_POINT = 2
 _LESS_DAMPING = 1e-6
 _ROUNDING = 4e-16
 _PULL = 5.0
+_RESOLVED = 0.1
+_LEAST_VARIATION = 1e-9
 
 
 class Estimate(NamedTuple):
     error: float
     """Relative l2, for the worst field."""
+    strict: float
+    """The same against each field's variation about its mean, which no offset changes."""
+    worst_place: np.ndarray | None = None
     corrections: Sequence[Tether] = ()
     """They pull the fields toward where the estimate says that they should be."""
 
@@ -43,9 +49,9 @@ def estimate_error(collocation: Collocation, damping: float) -> Estimate:
     linear = Linearisation(system, damping := damping * _LESS_DAMPING)
     residual = float(linear.residuals.norm())
     if residual == 0:
-        return Estimate(_ROUNDING)
+        return Estimate(_ROUNDING, _ROUNDING)
     if not math.isfinite(residual) or (solver := linear.damped(damping)) is None:
-        return Estimate(math.inf)
+        return Estimate(math.inf, math.inf)
     step = solver.inverse(linear.gradient)
     explained = min(max(solver.promised_decrease(step) / residual**2, 1e-12), 1)
 
@@ -60,20 +66,39 @@ def estimate_error(collocation: Collocation, damping: float) -> Estimate:
     # it is most of the residual, the network lacks a whole part of the solution, and it costs as
     # much as the data do.
     seen = _per_field(model, changes) / math.sqrt(explained)
-    learned = torch.maximum(_per_field(model, values - lifts), model.scales.abs() / 10)
-    unseen = learned * (1 - explained) ** 2 * residual / max(residual_of_lifts, residual)
-    errors, sizes = torch.maximum(seen, unseen), _per_field(model, values)
-    is_zero = (sizes < 3 * errors) & (sizes < 1e-3 * model.scales.abs())
-    worst = float((errors / torch.where(is_zero, sizes.max(), sizes)).max())
-    if not math.isfinite(worst):
-        return Estimate(math.inf)
-    return Estimate(max(worst, _ROUNDING), _tethers(model, fields, values - changes, seen))
+    left = residual / max(residual_of_lifts, residual)
+    learned = torch.maximum(_per_field(model, values - lifts), left**0.25 * model.scales.abs() / 10)
+    errors = torch.maximum(seen, learned * (1 - explained) ** 2 * left)
+    error, strict = _relative(model, errors, values, fields.weights)
+    if not math.isfinite(strict):
+        return Estimate(math.inf, math.inf)
+    misfits = (changes / _rows_of(seen, changes)[:, None]).nan_to_num().norm(dim=0) / fields.weights
+    place = fields.points[0, misfits.argmax()].cpu().numpy()
+    return Estimate(error, strict, place, _tethers(model, fields, values - changes, seen))
+
+
+def _relative(model: Model, errors: Tensor, values: Tensor, weights: Tensor) -> tuple[float, float]:
+    """The worst field's error against its size, and against its variation."""
+    shares = weights / weights.max()
+    means = (values @ shares / (shares @ shares))[:, None] * shares
+    sizes, variations = _per_field(model, values), _per_field(model, values - means)
+    is_flat, is_zero = (
+        (each < 3 * errors) & (each < 1e-3 * model.scales.abs()) for each in (variations, sizes)
+    )
+    sizes = torch.where(is_zero, sizes.max(), sizes)
+    variations = torch.where(is_flat, sizes, variations.maximum(_LEAST_VARIATION * sizes))
+    error, strict = (max(float((errors / each).max()), _ROUNDING) for each in (sizes, variations))
+    # Until the variation is resolved, a large offset would only flatter a rough estimate.
+    return error if strict < _RESOLVED else strict, strict
+
+
+def _rows_of(by_field: Tensor, rows: Tensor) -> Tensor:
+    return by_field.repeat(len(rows) // len(by_field))
 
 
 def _tethers(model: Model, fields: Batch, targets: Tensor, errors: Tensor) -> list[Tether]:
-    count = min(len(fields), 2 * model.network.parameter_count // len(targets) + 1)
-    strengths = (_PULL / math.sqrt(count) / errors).nan_to_num(0, 0)
-    strengths = strengths.repeat(len(targets) // len(errors))
+    count = min(len(fields), 2 * model.parameter_count // len(targets) + 1)
+    strengths = _rows_of((_PULL / math.sqrt(count) / errors).nan_to_num(0, 0), targets)
     chunks = fields[:count].chunks(model.chunk_size(fields.block.formula))
     parts = targets[:, :count].split([len(chunk) for chunk in chunks], 1)
     return [Tether(c.residuals, part, strengths) for c, part in zip(chunks, parts, strict=True)]

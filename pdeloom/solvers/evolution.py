@@ -21,7 +21,7 @@ _TEMPERING = 0.7
 """With the full weight, the error only moves to where the weight is least."""
 
 
-def _rates(problem: Problem) -> Iterator[tuple[str, sympy.Expr]]:
+def rates(problem: Problem) -> Iterator[tuple[str, sympy.Expr]]:
     """Each field whose equation can be written as field_t = rate, with that rate."""
     for equation in problem.equations:
         timed = [each for each in partials(equation.residual) if "t" in each.axes]
@@ -43,7 +43,7 @@ def amplification(problem: Problem) -> sympy.Expr:
     fields |= initial_values(problem)
     probes = problem.bind(problem.sample(256, np.random.default_rng(0), "lattice"))
     growth, mean = sympy.S.Zero, 0.0
-    for field, rate in _rates(problem):
+    for field, rate in rates(problem):
         local = substitute_fields(derivative(rate, partial(field)), fields)
         local = sympy.re(local, evaluate=False) if problem.is_complex else local
         values = evaluate(local, probes)
@@ -62,7 +62,7 @@ def seam_layer(problem: Problem, field: str, start: sympy.Expr, axis: Axis) -> s
     This is the heat equation's similarity solution. It is zero at the start, and it holds the
     √t singularity, which no smooth network can.
     """
-    rate = dict(_rates(problem)).get(field, sympy.S.Zero)
+    rate = dict(rates(problem)).get(field, sympy.S.Zero)
     diffusivity = derivative(rate, partial(field, axis.name, axis.name))
     is_heat_like = problem.order(axis.name, field) == 2 and diffusivity.is_number
     if problem.time is None or not (is_heat_like and diffusivity.is_positive):

@@ -2,21 +2,25 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from pdeloom.errors import UnsupportedError
 from pdeloom.problems import Problem
+from pdeloom.problems.density import FEW_AXES
 from pdeloom.solvers.audit import find_doubt
+from pdeloom.solvers.blocks import place_of
 from pdeloom.solvers.devices import find_device
 from pdeloom.solvers.journal import Journal
 from pdeloom.solvers.methods import METHODS
-from pdeloom.solvers.methods.base import Method
+from pdeloom.solvers.methods.base import Method, Start
 from pdeloom.solvers.methods.choice import choose_method, refusal
 from pdeloom.solvers.methods.making import make_method
 from pdeloom.solvers.methods.own import OwnMethod
+from pdeloom.solvers.methods.pinn import Pinn
 from pdeloom.solvers.methods.three_d import ThreeD
 from pdeloom.solvers.methods.transfer import Transfer
 from pdeloom.solvers.model import Model
+from pdeloom.solvers.networks.plain import Plain
 from pdeloom.solvers.paper.conditions import paper_built_in
 from pdeloom.solvers.paper.plan import Plan, plan_for
 from pdeloom.solvers.paper.training import PaperTraining
@@ -45,11 +49,11 @@ def fit(
     def solution(model: Model, status: str) -> Solution:
         report = Report(
             status,
-            str(chosen),
+            names.get(type(model.network), str(chosen)),
             journal.estimate,
             seconds=journal.seconds,
             steps=len(journal.history),
-            trainable_parameters=model.network.parameter_count,
+            trainable_parameters=model.parameter_count,
             architecture=asdict(model.network.architecture),
             device=str(journal.device),
             notes=[*method.notes, *journal.notes],
@@ -65,18 +69,30 @@ def fit(
             with journal.paused():
                 on_snapshot(solution(model, "running"))
 
-    if reason := refusal(problem):
+    if reason := refusal(problem, settings.recipe):
         raise UnsupportedError(reason)
     journal = Journal(settings, find_device(settings.device), on_step)
     plan = plan_for(problem, settings) if settings.recipe == "paper" else None
     chosen = settings.method
+    needs_3d = plan or settings.rank or settings.experts or settings.init_from
     if chosen == "auto":
-        needs_3d = plan or settings.rank or settings.experts or settings.init_from
         chosen = "3d" if needs_3d else choose_method(problem)
+    is_free = settings.method == "auto" and not needs_3d
     method = _method(chosen, problem.without_exact(), settings, plan)
-    training = PaperTraining(method, plan, journal) if plan else Training(method, journal)
+    names: dict[type, str] = {}
+    training: PaperTraining | Training
+    if plan:
+        training = PaperTraining(method, plan, journal)
+    elif is_free and chosen == "3d" and len(problem.axes) <= FEW_AXES:
+        training, names = Training(_products_then_pinn(method, settings), journal), {Plain: "pinn"}
+    else:
+        training = Training([(method, start) for start in method.starts(settings)], journal)
     status = training.run()
     model = training.best_model()
+    if isinstance(training, Training):
+        method = training.method
+        if status != "converged" and (place := training.estimate.worst_place) is not None:
+            journal.notes.append(f"The error seems largest near {place_of(problem, place)}.")
     if status == "converged" and not plan:
         if doubt := find_doubt(model, method.blocks, settings.tol / journal.estimate):
             status = "doubtful"
@@ -90,6 +106,14 @@ def fit(
             " is defined near zero."
         )
     return solution(model, status)
+
+
+def _products_then_pinn(three_d: Method, settings: Settings) -> list[tuple[Method, Start]]:
+    """Where a few products do not do, a plain network does better than a mixture."""
+    pinn = Pinn(three_d.problem)
+    later = [s._replace(tried_above=max(s.tried_above, 1e-5)) for s in pinn.starts(settings)]
+    products = three_d.starts(replace(settings, experts=1))
+    return [*((three_d, start) for start in products), *((pinn, start) for start in later)]
 
 
 def _method(

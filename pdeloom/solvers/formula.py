@@ -29,6 +29,7 @@ class Formula:
         self._derivatives: dict[sympy.Symbol, tuple[str, Derivative]] = {}
         self._laplacians: dict[sympy.Symbol, tuple[str, Laplacian]] = {}
         self._skeletons = [self._split(expression) for expression in expressions]
+        self.fixed_count = len(self._fixed)
         self.basis = Basis.holding(
             (derivative for _, derivative in self._derivatives.values()),
             (laplacian for _, laplacian in self._laplacians.values()),

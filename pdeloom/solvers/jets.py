@@ -57,6 +57,10 @@ class Basis:
         return {key: number for number, key in enumerate(keys)}
 
     @cached_property
+    def order(self) -> int:
+        return max(len(self.derivatives[-1]), 2 if self.laplacians else 0)
+
+    @cached_property
     def axis_order(self) -> int:
         """The highest order taken along any one axis."""
         orders = [each.count(axis) for each in self.derivatives for axis in each]

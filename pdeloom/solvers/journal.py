@@ -55,7 +55,7 @@ class Journal:
             self._started += self.seconds - before
 
     def record_step(self, model: Model, residual: float, attempt: int) -> None:
-        count, step = model.network.parameter_count, len(self.history) + 1
+        count, step = model.parameter_count, len(self.history) + 1
         self.history.append(Progress(step, self.seconds, attempt, residual, self.estimate, count))
         self._on_step(self.history[-1], model)
 

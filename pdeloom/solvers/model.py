@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from typing import Self
 
 import numpy as np
 import sympy
@@ -9,18 +10,21 @@ import torch
 from torch import Tensor, nn
 
 from pdeloom.problems import Problem, partials, substitute_fields
+from pdeloom.solvers import jets
 from pdeloom.solvers.built_in import BuiltIn
+from pdeloom.solvers.expression_jets import expression_jets
 from pdeloom.solvers.formula import Formula
+from pdeloom.solvers.jets import Basis
 from pdeloom.solvers.networks.base import Network
 from pdeloom.solvers.networks.frame import Frame
-from pdeloom.solvers.networks.layers import Tape
+from pdeloom.solvers.networks.layers import Dense, Tape
 
 # Numbers in one layer's jet: what stays in a CPU's cache, or keeps a GPU busy.
 _CPU_CHUNK, _GPU_CHUNK = 2**19, 2**25
 
 
 class Model(nn.Module):
-    """field = lift + scale × network. A complex field takes two of the network's outputs."""
+    """field = lift + scale × enriched network. A complex field takes two real parts."""
 
     scales: Tensor
 
@@ -28,12 +32,58 @@ class Model(nn.Module):
         super().__init__()
         self.problem, self.built_in, self.network = problem, built_in, network
         self.register_buffer("scales", torch.ones(len(problem.fields), dtype=torch.float64))
+        self._parts = 2 if problem.is_complex else 1
+        terms = built_in.enrichment.terms.values()
+        self._terms = [Dense(1, len(each), self._parts) for each in terms]
+        for number, layer in enumerate(self._terms):
+            self.add_module(f"terms{number}", layer)
+
+    @property
+    def parameter_count(self) -> int:
+        return sum(parameter.numel() for parameter in self.parameters())
+
+    def inherit(self, smaller: Self) -> None:
+        """Take over the function that a model with a smaller network has learned."""
+        self.network.inherit(smaller.network)
+        own = {k: v for k, v in smaller.state_dict().items() if not k.startswith("network.")}
+        self.load_state_dict(own, strict=False)
+
+    def fixed_values(
+        self, formula: Formula, points: np.ndarray, normals: np.ndarray | None = None
+    ) -> Tensor:
+        """All that `forward` needs at these points and training does not change, (value, point)."""
+        values = self.tensor(formula.fixed_values(points, normals))
+        if not (expressions := self.built_in.enrichment.expressions):
+            return values
+        axes = [axis.symbol for axis in self.problem.axes]
+        known = expression_jets(expressions, axes, formula.basis, self.tensor(points))
+        # At its own corner, a singular term counts as zero.
+        return torch.cat([values, known.flatten(0, 1).nan_to_num(0, 0, 0)])
 
     def forward(
         self, formula: Formula, points: Tensor, fixed: Tensor, tape: Tape | None = None
     ) -> Tensor:
         """The formula's expressions, shaped (expression, point)."""
-        return self.from_outputs(formula, self.network(formula.basis, points, tape), fixed)
+        fixed, known = fixed[: formula.fixed_count], fixed[formula.fixed_count :].real
+        return self.from_outputs(formula, self.outputs(formula.basis, points, known, tape), fixed)
+
+    def outputs(self, basis: Basis, points: Tensor, known: Tensor, tape: Tape | None) -> Tensor:
+        """The enriched network's jets, (channel, output, point), given the enrichment's own."""
+        if not len(known):
+            return self.network(basis, points, tape)
+        enrichment = self.built_in.enrichment
+        counts = [len(enrichment.inputs), len(enrichment.all_factors)]
+        counts += map(len, enrichment.terms.values())
+        inputs, factors, *terms = known.unflatten(0, (len(basis), -1)).split(counts, 1)
+        outputs = self.network(basis, points, tape, *[inputs] * bool(enrichment.inputs))
+        if enrichment.all_factors:
+            copies = outputs.unflatten(1, (factors.shape[1], -1))
+            outputs = jets.multiply(basis, factors[:, :, None], copies).sum(1)
+        if terms:
+            pairs = zip(self._terms, terms, strict=True)
+            sums = [layer(each[:, None, None], tape)[:, 0, 0] for layer, each in pairs]
+            outputs = outputs + torch.stack(sums, 2).flatten(1, 2)
+        return outputs
 
     def from_outputs(self, formula: Formula, outputs: Tensor, fixed: Tensor) -> Tensor:
         """The same, from the network's jets."""
@@ -51,7 +101,7 @@ class Model(nn.Module):
         for start in range(0, len(points), size):
             chunk = points[start : start + size]
             outward = None if normals is None else normals[start : start + size]
-            fixed = self.tensor(formula.fixed_values(chunk, outward))
+            fixed = self.fixed_values(formula, chunk, outward)
             values[:, start : start + size] = self(formula, self.tensor(chunk), fixed).cpu().numpy()
         return values
 
@@ -89,5 +139,8 @@ def lifted(
 
 
 def frame_for(problem: Problem, built_in: BuiltIn) -> Frame:
-    vanishing = np.concatenate([built_in.vanishing] * (2 if problem.is_complex else 1))
-    return Frame(problem.bounds, built_in.periodic, vanishing)
+    """The outputs are the fields' parts, and the same again for each factor of the enrichment."""
+    own, enrichment = built_in.vanishing, built_in.enrichment
+    own = np.concatenate([own] * (2 if problem.is_complex else 1))
+    copies = [own] * (1 + len(enrichment.factors)) + [0 * own] * len(enrichment.start_factors)
+    return Frame(problem.bounds, built_in.periodic, np.concatenate(copies), len(enrichment.inputs))

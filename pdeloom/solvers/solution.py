@@ -49,7 +49,7 @@ class Solution:
         wanted = {field: partial(field) for field in problem.fields}
         if expressions is not None:
             wanted = {name: problem.expression(text) for name, text in expressions.items()}
-        formula = lifted(problem, model.built_in.lifts, list(wanted.values()))
+        formula = lifted(model.problem, model.built_in.lifts, list(wanted.values()))
         inside = problem.contains(points)
         values = np.full((len(wanted), len(points)), np.nan, formula.number_type)
         if problem.is_complex:
@@ -76,7 +76,8 @@ class Solution:
         """
         factors = self._mixture().factors(self.model.tensor(np.asarray(nodes, float)))[0]
         by_output = factors.permute(3, 0, 1, 4, 2).cpu().numpy()
-        count = len(self.problem.fields)
+        count = len(self.model.problem.fields)
+        by_output = by_output[: count * (2 if self.problem.is_complex else 1)]
         # A complex field has one sum of products for its real part and one for its imaginary.
         return {
             field: np.concatenate(by_output[number::count], -1)

@@ -3,6 +3,7 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,6 +14,7 @@ from pdeloom.errors import InputError
 from pdeloom.problems import Problem
 from pdeloom.solvers.built_in import BuiltIn
 from pdeloom.solvers.devices import find_device
+from pdeloom.solvers.enrichment.parts import Enrichment
 from pdeloom.solvers.methods.making import make_method
 from pdeloom.solvers.methods.own import OwnMethod
 from pdeloom.solvers.networks.base import Architecture
@@ -22,6 +24,7 @@ from pdeloom.solvers.solution import Solution
 from pdeloom.solvers.trees import from_tree, to_tree
 
 FORMAT_VERSION = 1
+_FORMULAS = ("inputs", "factors", "start_factors")
 
 
 def save_solution(solution: Solution, folder: Path) -> None:
@@ -33,6 +36,7 @@ def save_solution(solution: Solution, folder: Path) -> None:
             problem=problem.text,
             files=json.dumps(problem.files),
             lifts=json.dumps({field: to_tree(lift) for field, lift in built_in.lifts.items()}),
+            enrichment=json.dumps(_enrichment_as_trees(built_in.enrichment)),
             settings=json.dumps(solution.settings.as_json()),
             report=json.dumps(asdict(solution.report)),
         )
@@ -69,7 +73,8 @@ def load_solution(
         report = Report(**json.loads(stated["report"]))
         vanishing, periodic = file["built-in/vanishing"][...], file["built-in/periodic"][...]
         lifts = {field: from_tree(tree) for field, tree in json.loads(stated["lifts"]).items()}
-        built_in = BuiltIn(lifts, vanishing, tuple(periodic.tolist()))
+        enrichment = _enrichment_from(json.loads(stated.get("enrichment", "{}")))
+        built_in = BuiltIn(lifts, vanishing, tuple(periodic.tolist()), enrichment=enrichment)
         choices = json.loads(stated["settings"])
         if "base" in stated:
             if not stated["base"] and not (method and method.module):
@@ -90,3 +95,17 @@ def load_solution(
         columns = (file["history"][name][...].tolist() for name in Progress._fields)
         history = list(map(Progress, *columns))
     return Solution(problem, model.to(target), settings, report, history)
+
+
+def _enrichment_as_trees(enrichment: Enrichment) -> dict[str, Any]:
+    trees = {name: list(map(to_tree, getattr(enrichment, name))) for name in _FORMULAS}
+    terms = {field: list(map(to_tree, each)) for field, each in enrichment.terms.items()}
+    return trees | {"base": to_tree(enrichment.base), "terms": terms}
+
+
+def _enrichment_from(trees: dict[str, Any]) -> Enrichment:
+    inputs, factors, at_start = (tuple(map(from_tree, trees.get(name, ()))) for name in _FORMULAS)
+    terms = {field: tuple(map(from_tree, each)) for field, each in trees.get("terms", {}).items()}
+    return Enrichment(
+        inputs, from_tree(trees.get("base", ["Rational", 1, 1])), factors, at_start, terms
+    )

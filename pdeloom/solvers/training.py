@@ -4,11 +4,14 @@ No choice depends on the clock until the time limit is near, so a seed repeats a
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from pdeloom.problems.density import FEW_AXES
 from pdeloom.solvers.candidate import Candidate
+from pdeloom.solvers.estimate import Estimate
 from pdeloom.solvers.journal import Checkpoint, EndOfTrainingError, Journal
 from pdeloom.solvers.methods.base import Method, Start
 from pdeloom.solvers.model import Model
@@ -31,6 +34,7 @@ _MOST_SETBACKS = 3
 class _Lineage:
     """A start and what has grown from it. The one that promises the least error goes next."""
 
+    method: Method
     start: Start
     promise: float
     candidate: Candidate | None = None
@@ -45,25 +49,28 @@ class _Lineage:
 
 
 class Training:
-    def __init__(self, method: Method, journal: Journal) -> None:
-        self._method, self._journal = method, journal
+    """Each entry is a method and one of its starts. The last method is the one to enrich further."""
+
+    def __init__(self, entries: Sequence[tuple[Method, Start]], journal: Journal) -> None:
+        self._lineages = [_Lineage(method, start, start.tried_above) for method, start in entries]
+        self._journal, self._to_enrich = journal, [entries[-1][0]]
+        self.method, self.estimate = entries[0][0], Estimate(math.inf, math.inf)
+        """Those of the best model."""
         self._settings, self._device = journal.settings, journal.device
         self._rng = np.random.default_rng(self._settings.seed)
         self._attempts, self._seconds_per_step = 0, 0.0
         self._best: Checkpoint | None = None
-        self._latest: Candidate | None = None
+        self._latest: _Lineage | None = None
 
     def run(self) -> str:
         """Train, and return the status."""
-        lineages = [
-            _Lineage(each, each.tried_above) for each in self._method.starts(self._settings)
-        ]
         try:
-            while lineages := [each for each in lineages if each.setbacks < _MOST_SETBACKS]:
-                lineage = min(lineages, key=lambda each: each.promise)
-                lineage.candidate = self._next_candidate(lineage)
-                self._train(lineage.candidate, lineage.start.patience)
-                lineage.record(lineage.candidate.estimate)
+            while alive := [each for each in self._lineages if each.setbacks < _MOST_SETBACKS]:
+                lineage = min(alive, key=lambda each: each.promise)
+                candidate = lineage.candidate = self._next_candidate(lineage)
+                self._train(candidate, lineage.start.patience)
+                lineage.record(candidate.estimate)
+                self._enrich_further(candidate)
             status = "stalled"
         except EndOfTrainingError as end:
             (status,) = end.args
@@ -78,22 +85,34 @@ class Training:
         return self._best.restore()
 
     def _next_candidate(self, lineage: _Lineage) -> Candidate:
-        architecture, parent = lineage.start.architecture, lineage.candidate
+        start, parent = lineage.start, lineage.candidate
         if parent is not None:
-            architecture = self._grown(parent.model.network.architecture)
+            larger = self._grown(lineage.method, parent.model.network.architecture)
+            start = start._replace(architecture=larger)
             self._seconds_per_step = _COST_OF_GROWING * parent.seconds_per_step
         if self._latest is not None and self._limit_reached(2 * _STEPS_TO_FINISH):
-            # A new network would not get far, so the rest of the time goes to the last one.
-            self._seconds_per_step = self._latest.seconds_per_step
-            self._train(self._latest, patience=None)
+            # A new network would not get far, so the rest of the time goes to the best so far.
+            trained = (each for each in self._lineages if each.candidate)
+            self._latest = min(trained, key=lambda each: each.least_error)
+            assert self._latest.candidate is not None
+            self._seconds_per_step = self._latest.candidate.seconds_per_step
+            self._train(self._latest.candidate, patience=None)
         self._attempts += 1
-        self._latest = Candidate(self._method, architecture, self._rng, self._device, parent)
-        return self._latest
+        self._latest = lineage
+        return Candidate(lineage.method, start, self._rng, self._device, parent)
 
-    def _grown(self, architecture: Architecture) -> Architecture:
+    def _enrich_further(self, stalled: Candidate) -> None:
+        """Once, if the network seems to lack singular terms, start afresh with all of them."""
+        if len(stalled.model.problem.axes) > FEW_AXES or not self._to_enrich:
+            return
+        if stalled.suffers_at_the_edges() and (method := self._to_enrich.pop().thorough()):
+            starts = method.starts(self._settings)
+            self._lineages[:0] = [_Lineage(method, each, each.tried_above) for each in starts]
+
+    def _grown(self, method: Method, architecture: Architecture) -> Architecture:
         """The next size, or the same one again where steps would get too slow to be of use."""
-        larger = self._method.grown(architecture, self._settings)
-        count = self._method.model(larger).network.parameter_count
+        larger = method.grown(architecture, self._settings)
+        count = method.model(larger).parameter_count
         return larger if count <= _MOST_PARAMETERS[self._device.type] else architecture
 
     def _train(self, candidate: Candidate, patience: int | None) -> None:
@@ -130,9 +149,11 @@ class Training:
 
     def _check(self, candidate: Candidate) -> None:
         estimate = candidate.check()
-        if self._best is None or estimate < self._journal.estimate:
-            self._best = Checkpoint(candidate.model)
-            self._journal.record_estimate(estimate)
+        if self._best is None or estimate < self.estimate.strict:
+            assert self._latest is not None
+            self._best, self.method = Checkpoint(candidate.model), self._latest.method
+            self.estimate = candidate.checked
+            self._journal.record_estimate(self.estimate.error)
         if estimate < _MARGIN * self._settings.tol:
             raise EndOfTrainingError("converged")
 

@@ -9,7 +9,8 @@ from pdeloom.problems import symbol
 _OPERATIONS = {
     name: getattr(sympy, name)
     for names in (
-        ("Add", "Mul", "Pow", "Max", "exp", "log", "erf", "re", "im", "conjugate", "arg"),
+        ("Add", "Mul", "Pow", "Max", "Min", "Abs", "sign"),
+        ("exp", "log", "erf", "re", "im", "conjugate", "arg"),
         ("sin", "cos", "tan", "cot", "sec", "csc", "atan", "atan2"),
         ("sinh", "cosh", "tanh", "coth", "sech", "csch"),
     )
@@ -19,7 +20,11 @@ _OPERATIONS = {
 
 def is_storable(expression: sympy.Expr) -> bool:
     nodes = sympy.preorder_traversal(expression)
-    return all(node.is_Atom or type(node).__name__ in _OPERATIONS for node in nodes)
+    return all(node.is_Atom or _name(node) in _OPERATIONS for node in nodes)
+
+
+def _name(node: sympy.Basic) -> str:
+    return type(node).__name__.removeprefix("Real")
 
 
 def to_tree(expression: sympy.Expr) -> Any:
@@ -31,7 +36,7 @@ def to_tree(expression: sympy.Expr) -> Any:
         return ["Rational", expression.p, expression.q]
     if expression.is_Atom:
         return float(expression)
-    return [type(expression).__name__, *map(to_tree, expression.args)]
+    return [_name(expression), *map(to_tree, expression.args)]
 
 
 def from_tree(tree: Any) -> sympy.Expr:

@@ -151,12 +151,13 @@ def test_jets_and_their_gradients_match_nested_autograd(
 )
 def test_parameter_counts_are_the_papers(kind, dimension, rank, experts, count):
     architecture = Architecture(64, 2, rank, experts, router_width=64, router_depth=4)
-    assert kind(bare_frame(dimension), architecture).parameter_count == count
+    assert sum(p.numel() for p in kind(bare_frame(dimension), architecture).parameters()) == count
 
 
 @pytest.mark.parametrize(("dimension", "count"), [(5, 21249), (10, 21569)])
 def test_the_vanilla_pinn_has_the_papers_parameter_count(dimension, count):
-    assert Plain(bare_frame(dimension), Architecture(64, 6)).parameter_count == count
+    network = Plain(bare_frame(dimension), Architecture(64, 6))
+    assert sum(p.numel() for p in network.parameters()) == count
 
 
 @pytest.mark.parametrize(("kind", "architecture"), NETWORKS)

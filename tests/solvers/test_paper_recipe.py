@@ -55,7 +55,7 @@ def gradient(model):
 )
 def test_sizes_and_points_are_those_of_tables_2_3_and_8(name, method, parameters, points):
     model, loss = untrained(name, method)
-    assert model.network.parameter_count == parameters
+    assert model.parameter_count == parameters
     assert [len(samples[0]) for samples in loss.samples] == points
 
 

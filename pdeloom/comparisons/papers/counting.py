@@ -12,5 +12,5 @@ def counted(entrant: Entrant) -> Row:
     problem, settings = entrant.problem, entrant.runs[0]
     plan = plan_for(problem, settings)
     method = make_method(settings.method, problem, paper_built_in(problem, plan))
-    network = method.model(method.paper_architecture(plan, settings)).network
-    return Row(entrant, [Outcome("counted", parameters=network.parameter_count)])
+    model = method.model(method.paper_architecture(plan, settings))
+    return Row(entrant, [Outcome("counted", parameters=model.parameter_count)])

@@ -1,9 +1,11 @@
 """What a method gives the training loop."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -11,22 +13,29 @@ import torch
 from pdeloom.problems import Problem
 from pdeloom.solvers.blocks import Block, Sample, anchors, strong_form
 from pdeloom.solvers.built_in import BuiltIn, build_in
+from pdeloom.solvers.enrichment.choice import enrich
+from pdeloom.solvers.enrichment.layers import short_waves
+from pdeloom.solvers.enrichment.parts import Enrichment
 from pdeloom.solvers.model import Model, frame_for
 from pdeloom.solvers.networks.base import Architecture, Network
 from pdeloom.solvers.paper.plan import Plan
 from pdeloom.solvers.settings import RECIPES, Settings
 from pdeloom.solvers.tether import Tether
 
+_FEWEST_WAVES, _WIDEST_SINES = 10, 400
+
 
 class Start(NamedTuple):
     """A network to try, once no other promises an error below `tried_above`.
 
-    It gets `patience` steps to come near the solution.
+    It gets `patience` steps to come near the solution, and starts `detail` times steeper than
+    usual.
     """
 
     architecture: Architecture
     tried_above: float = 0.0
     patience: int = 72
+    detail: float = 1.0
 
 
 class Phase(NamedTuple):
@@ -44,7 +53,21 @@ class Method(ABC):
 
     def __init__(self, problem: Problem, built_in: BuiltIn | None = None) -> None:
         self.problem = problem
-        self.built_in = built_in or build_in(problem)
+        self.built_in = built_in or self._enriched(enrich(problem))
+
+    def _enriched(self, enrichment: Enrichment) -> BuiltIn:
+        inputs = enrichment.inputs if self.network.takes_inputs else ()
+        return build_in(self.problem, replace(enrichment, inputs=inputs))
+
+    def thorough(self) -> Self | None:
+        """The same method with every enrichment that may help, unless it has them all."""
+        built_in = self._enriched(enrich(self.problem, is_thorough=True))
+        if built_in.enrichment.expressions == self.built_in.enrichment.expressions:
+            return None
+        twin = copy.copy(self)
+        vars(twin).pop("blocks", None)
+        twin.built_in = built_in
+        return twin
 
     @cached_property
     def blocks(self) -> list[Block]:
@@ -76,6 +99,14 @@ class Method(ABC):
     def opening(self, model: Model, rng: np.random.Generator) -> Iterator[Phase]:
         """Prepare a new model, and yield each phase of training that the preparation needs."""
         return iter(())
+
+    def for_short_waves(self, start: Start) -> list[Start]:
+        """If the problem has them, a layer of sines as short, which a deep network never finds."""
+        if (waves := short_waves(self.problem)) < _FEWEST_WAVES:
+            return []
+        width = min(round(waves) + 8, _WIDEST_SINES)
+        architecture = replace(start.architecture, width=width, depth=1, activation="sin")
+        return [Start(architecture, patience=48, detail=waves / 4)]
 
     @abstractmethod
     def starts(self, settings: Settings) -> list[Start]:

@@ -8,19 +8,20 @@ import numpy as np
 from pdeloom.problems import Problem
 from pdeloom.problems.calculus import has_kink
 from pdeloom.problems.density import FEW_AXES, drivers, product_shapes
+from pdeloom.problems.switches import switches
 
 _MOST_UNSHARED_AXES = 32
 
 
-def refusal(problem: Problem) -> str | None:
-    """Why no neural method takes this problem, if none does."""
+def refusal(problem: Problem, recipe: str = "fast") -> str | None:
+    """Why no neural method takes this problem under this recipe, if none does."""
     if problem.unknowns or problem.readings:
         return "The neural methods do not fit [unknowns] or [data]."
     for equation in problem.equations:
-        if any(has_kink(flux) for _, flux in equation.fluxes):
+        if recipe == "paper" and any(has_kink(flux) for _, flux in equation.fluxes):
             return (
-                f'In "{equation.text}" a coefficient jumps inside a flux. A smooth network would'
-                " ignore the jump and give a wrong answer; try `pdeloom reference`."
+                f'In "{equation.text}" a coefficient jumps inside a flux. The paper recipe'
+                " would ignore the jump and give a wrong answer; choose the fast recipe."
             )
     return None
 
@@ -30,7 +31,8 @@ def choose_method(problem: Problem) -> str:
     if len(problem.axes) > FEW_AXES:
         return "3d-unshared" if _has_unlike_axes(problem) else "3d"
     is_box = problem.region is None or problem.region.is_box
-    return "3d" if is_box and problem.is_linear and len(problem.axes) > 1 else "pinn"
+    is_smooth = not switches(each.residual for each in problem.equations)
+    return "3d" if is_box and is_smooth and problem.is_linear and len(problem.axes) > 1 else "pinn"
 
 
 def _has_unlike_axes(problem: Problem) -> bool:

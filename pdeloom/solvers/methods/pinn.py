@@ -15,7 +15,10 @@ class Pinn(Method):
     network = Plain
 
     def starts(self, settings: Settings) -> list[Start]:
-        return [Start(Architecture(12, 4)), Start(Architecture(20, 2, activation="sin"), 1e-2)]
+        deep, sines = Start(Architecture(12, 4)), Start(Architecture(20, 2, activation="sin"), 1e-2)
+        if waves := self.for_short_waves(sines):
+            return [*waves, deep._replace(tried_above=1e-2)]
+        return [deep, sines]
 
     def grown(self, architecture: Architecture, settings: Settings) -> Architecture:
         return replace(architecture, width=widened(architecture.width))

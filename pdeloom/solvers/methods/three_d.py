@@ -27,6 +27,8 @@ class ThreeD(Method):
     def starts(self, settings: Settings) -> list[Start]:
         product = Architecture(self._first_width(), depth=2, activation="sin")
         single = [Start(product, patience=24), Start(replace(product, rank=4), 1e-6, patience=24)]
+        if len(self.problem.axes) <= FEW_AXES and (waves := self.for_short_waves(single[1])):
+            single = waves
         mixed = [Start(_MIXTURE, 1e-5), Start(replace(_MIXTURE, experts=3), 3e-2)]
         if settings.experts:
             starts = single if settings.experts == 1 else mixed

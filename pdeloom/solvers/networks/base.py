@@ -30,6 +30,9 @@ class Architecture:
 class Network(nn.Module, ABC):
     """Maps points to the jets of its outputs. Gauss-Newton needs its weights in `Dense` layers."""
 
+    takes_inputs = False
+    """Whether `forward` takes, after the tape, the jets of the frame's extra inputs."""
+
     def __init__(self, frame: Frame, architecture: Architecture) -> None:
         super().__init__()
         self.frame = frame
@@ -59,7 +62,3 @@ class Network(nn.Module, ABC):
     @abstractmethod
     def footprint(self, basis: Basis) -> int:
         """How many numbers the widest layer holds per point."""
-
-    @property
-    def parameter_count(self) -> int:
-        return sum(parameter.numel() for parameter in self.parameters())

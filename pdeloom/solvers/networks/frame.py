@@ -14,6 +14,7 @@ class Frame(nn.Module):
 
     `vanishing[output, axis, end]` is the order of the zero that an output must have at that end.
     An axis in `periodic` is read through a cosine and a sine, which makes the network periodic.
+    A network that `takes_inputs` reads so many `extra_inputs` as well.
     """
 
     middle: Tensor
@@ -21,8 +22,15 @@ class Frame(nn.Module):
     is_periodic: Tensor
     polynomials: Tensor
 
-    def __init__(self, bounds: np.ndarray, periodic: Sequence[bool], vanishing: np.ndarray) -> None:
+    def __init__(
+        self,
+        bounds: np.ndarray,
+        periodic: Sequence[bool],
+        vanishing: np.ndarray,
+        extra_inputs: int = 0,
+    ) -> None:
         super().__init__()
+        self.extra_inputs = extra_inputs
         self.outputs, self.dimension, _ = vanishing.shape
         self.features = 2 if any(periodic) else 1
         self.vanishes = bool(vanishing.any())

@@ -30,7 +30,8 @@ class Dense(nn.Module):
         self.bias = nn.Parameter(torch.zeros(groups, outputs, dtype=torch.float64))
 
     def forward(self, jet: Tensor, tape: "Tape | None") -> Tensor:
-        output = _Affine.apply(jet, self.weight, self.bias, tape is None)
+        weight, bias = self.weight.to(jet.dtype), self.bias.to(jet.dtype)
+        output = _Affine.apply(jet, weight, bias, tape is None)
         if tape is not None:
             tape.append(Visit(self, jet.detach(), output))
         return output

@@ -13,26 +13,32 @@ from pdeloom.solvers.networks.products import side_by_side, with_multipliers
 
 
 class Plain(Network):
+    takes_inputs = True
+
     def __init__(self, frame: Frame, architecture: Architecture) -> None:
         super().__init__(frame, architecture)
-        inputs = frame.dimension * frame.features
+        inputs = frame.dimension * frame.features + frame.extra_inputs
         self.mlp = MLP(
             1,
             [inputs, *[architecture.width] * architecture.depth, frame.outputs],
             architecture.activation,
         )
 
-    def forward(self, basis: Basis, points: Tensor, tape: Tape | None = None) -> Tensor:
+    def forward(
+        self, basis: Basis, points: Tensor, tape: Tape | None = None, extra: Tensor | None = None
+    ) -> Tensor:
         inputs = side_by_side(basis, self.frame.inputs(points, basis.axis_order))
+        inputs = inputs if extra is None else torch.cat([inputs, extra], 1)
         outputs = self.mlp(basis, inputs[:, None, None], tape).flatten(1, 3)
         return with_multipliers(basis, self.frame, points, outputs)
 
     def randomise(self, generator: torch.Generator, detail: float = 1) -> None:
-        steepness = detail * STEEPNESS[self.architecture.activation] / self.frame.dimension**0.5
+        inputs = self.frame.dimension + self.frame.extra_inputs
+        steepness = detail * STEEPNESS[self.architecture.activation] / inputs**0.5
         self.mlp.randomise(generator, steepness, output_size=0.1)
 
     def inherit(self, smaller: Self) -> None:
         self.mlp.inherit(smaller.mlp)
 
     def footprint(self, basis: Basis) -> int:
-        return len(basis) * max(self.architecture.width, self.frame.dimension)
+        return len(basis) * max(self.architecture.width, self.frame.dimension, self.frame.outputs)

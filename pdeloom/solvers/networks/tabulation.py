@@ -31,8 +31,11 @@ class FactorTable:
         self, frame: Frame, factors: Callable[[Tensor, int], Tensor], order: int, cells: int
     ) -> None:
         self._frame, self._cells = frame, cells
-        steps = frame.middle.new_tensor(np.arange(_STENCIL[0], cells + _STENCIL[-1]))
-        self._exact = factors((frame.middle + frame.half_length * (2 * steps / cells - 1)).T, order)
+        # A node's rounding is shared by many points and does not average out. In single precision
+        # it would end L-BFGS's line search early.
+        steps = frame.middle.double().new_tensor(np.arange(_STENCIL[0], cells + _STENCIL[-1]))
+        nodes = (frame.middle + frame.half_length * (2 * steps / cells - 1)).T
+        self._exact = factors(nodes, order).to(frame.middle.dtype)
         self._values = self._exact.detach().contiguous().requires_grad_()
 
     @torch.no_grad()

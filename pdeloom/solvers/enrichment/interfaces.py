@@ -1,0 +1,178 @@
+"""Where a coefficient or a source changes its formula, the network may change too.
+
+Each side gets outputs of its own, and residuals on the interface join them.
+"""
+
+import itertools
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import sympy
+from sympy import Expr
+
+from pdeloom.errors import UnsupportedError
+from pdeloom.problems import (
+    Equation,
+    Problem,
+    derivative,
+    evaluate,
+    partial,
+    partials,
+    symbol,
+    total_derivative,
+)
+from pdeloom.problems.switches import level_functions, switches
+from pdeloom.solvers.enrichment.parts import Enrichment
+from pdeloom.solvers.trees import is_storable
+
+_MOST_INTERFACES = 32
+_PROBES = 4096
+_BISECTIONS = 52
+
+
+def across_interfaces(problem: Problem) -> Enrichment:
+    stated = [each.residual for each in problem.equations]
+    stated += [flux for each in problem.equations for _, flux in each.fluxes]
+    axes = {axis.symbol for axis in problem.axes}
+    levels = [each for each in level_functions(switches(stated)) if each.free_symbols <= axes]
+    levels = [each for each in levels if is_storable(each)]
+    if len(levels) > _MOST_INTERFACES:
+        levels = []
+    for equation in problem.equations:
+        jumps = set().union(*(_jumps(flux) for _, flux in equation.fluxes))
+        if not set(level_functions(jumps)) <= set(levels):
+            raise UnsupportedError(
+                f'In "{equation.text}" a flux jumps at places that depend on the solution, or at'
+                f" more than {_MOST_INTERFACES}. A smooth network would give a wrong answer."
+            )
+    probes = problem.bind(_probes(problem))
+    distinct = {}
+    for level in levels:
+        values = evaluate(level, probes)
+        if values.min() < 0 < values.max():
+            distinct[np.round(values / values[np.abs(values).argmax()], 12).tobytes()] = level
+    levels = list(distinct.values())
+    if not levels:
+        return Enrichment()
+    cells = np.unique([np.where(evaluate(level, probes) > 0, 1, -1) for level in levels], axis=1).T
+    factors = [sympy.Mul(*map(_step, levels, sides)) for sides in cells.tolist()]
+    if len(cells) > _MOST_INTERFACES + 1:
+        factors = [sympy.S.One, *(_step(level, 1) for level in levels)]
+    return Enrichment(
+        base=factors[0],
+        factors=tuple(factors[1:]),
+        interfaces=tuple(levels),
+        frees_faces=any(_jumps(flux) for each in problem.equations for _, flux in each.fluxes),
+    )
+
+
+def continuous_across(problem: Problem, level: Expr) -> list[Expr]:
+    """What must have the same value on both sides of the level's zero."""
+    axes = [axis for axis in problem.space if axis.symbol in level.free_symbols]
+    axes = axes or [a for a in problem.axes if a.kind == "time" and a.symbol in level.free_symbols]
+    slopes = {axis.name: derivative(level, axis.symbol) for axis in axes}
+    size = sympy.sqrt(sympy.Add(*(slope**2 for slope in slopes.values())))
+    normal = {name: slope / size if len(axes) > 1 else 1 for name, slope in slopes.items()}
+    balanced = [each for each in problem.equations if _has_jumping_flux(each, normal)]
+    found = [balance for each in balanced for balance in _balances(problem, each, normal)]
+    in_fluxes = {held.field for each in found for held in partials(each)}
+    for field in problem.fields:
+        order = max((problem.order(name, field) for name in normal), default=0)
+        for count in range(order // 2 if field in in_fluxes else order):
+            terms = (
+                math.prod(normal[name] for name in names) * partial(field, *names)
+                for names in itertools.product(normal, repeat=count)
+            )
+            found.append(sympy.Add(*terms))
+    return found
+
+
+def draw_across(
+    problem: Problem, levels: list[Expr], count: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Points on the levels' zeros, and steps so short that they just cross them."""
+    places, steps = [], []
+    for level in levels:
+        probes = _probes(problem, rng)
+        values = evaluate(level, problem.bind(probes))
+        below, above = (
+            probes[side][rng.choice(side.sum(), count)] for side in (values < 0, values > 0)
+        )
+        short = (above - below) * [axis.symbol in level.free_symbols for axis in problem.axes]
+        above = below + short
+        for _ in range(_BISECTIONS):
+            middle = (below + above) / 2
+            is_below = (evaluate(level, problem.bind(middle)) < 0)[:, None]
+            below, above = np.where(is_below, middle, below), np.where(is_below, above, middle)
+        least = np.sign(short) * 16 * np.spacing(np.abs(problem.bounds).max(1))
+        places.append(below)
+        steps.append(np.where(np.abs(least) > 1e-12 * np.abs(short), least, 1e-12 * short))
+    points, step = np.concatenate(places), np.concatenate(steps)
+    kept = np.flatnonzero(problem.contains(points))
+    if len(problem.axes) == 1:
+        kept = kept[np.unique(np.round(points[kept] / np.ptp(problem.bounds), 11), True)[1]]
+    else:
+        kept = rng.choice(kept, count, replace=len(kept) < count)
+    return points[kept], step[kept], np.ones(len(kept))
+
+
+def _probes(problem: Problem, rng: np.random.Generator | None = None) -> np.ndarray:
+    """The same points always come first, so that a small inclusion is found every time."""
+    draws = [np.random.default_rng(0), *([rng] if rng else [])]
+    return np.concatenate([problem.sample(_PROBES, each, "lattice") for each in draws])
+
+
+def _jumps(flux: Expr) -> set[sympy.Basic]:
+    return {test for choice in flux.atoms(sympy.Piecewise) for _, test in choice.args}
+
+
+def _has_jumping_flux(equation: Equation, normal: dict[str, Expr]) -> bool:
+    return any(name in normal and _jumps(flux) for name, flux in equation.fluxes)
+
+
+def _step(level: Expr, side: int) -> Expr:
+    return (1 + side * sympy.sign(level, evaluate=False)) / 2
+
+
+def _balances(problem: Problem, equation: Equation, normal: dict[str, Expr]) -> Iterator[Expr]:
+    """Each flux inside another, as a beam's moment is, and then the normal flux of the rest."""
+    slopes = {(name, flux): total_derivative(flux, name) for name, flux in equation.fluxes}
+    inner = [key for key, slope in slopes.items() if any(slope == flux for _, flux in slopes)]
+    yield from (flux for name, flux in inner if name in normal)
+    outer = {key: slope for key, slope in slopes.items() if key not in inner and key[0] != "t"}
+    rng = np.random.default_rng(0)
+    values = problem.bind(_probes(problem)) | {symbol(n): v for n, v in problem.unknowns.items()}
+    held = set().union(partials(equation.residual), *map(partials, outer.values()))
+    values |= {each: rng.uniform(0.5, 1, _PROBES) for each in sorted(held, key=str)}
+
+    # The equation holds some multiple of each flux's slope, which a derivative of its own shows.
+    rest, shares = equation.residual, []
+    for key in sorted(outer, key=lambda key: -_order(outer[key])):
+        slope = outer.pop(key)
+        own = partials(slope).difference(*map(partials, outer.values())) or partials(slope)
+        telling = max(sorted(own, key=str), key=lambda each: len(each.axes))
+        multiple = derivative(rest, telling) / derivative(slope, telling)
+        rest -= multiple * slope
+        shares.append((*key, np.broadcast_to(evaluate(multiple, values), _PROBES)))
+    top = [each for each in partials(equation.residual) if "t" not in each.axes]
+    left = [derivative(rest, each) for each in top if len(each.axes) == _order(sympy.Add(*top))]
+    size = max(np.nanmax(np.abs(evaluate(derivative(equation.residual, e), values))) for e in top)
+    ratios = [multiple / shares[0][2] for *_, multiple in shares]
+    if any(np.nanmax(np.abs(evaluate(each, values))) > 1e-9 * size for each in left) or any(
+        np.nanstd(each) > 1e-9 * np.nanmax(np.abs(each)) for each in ratios
+    ):
+        raise UnsupportedError(
+            f'In "{equation.text}" it is not clear which flux is continuous where a coefficient'
+            " jumps. Write the whole flux in one div(…), or in one diff(…) for each axis."
+        )
+    yield sympy.Add(
+        *(
+            np.nanmean(ratio).item() * normal.get(name, 0) * flux
+            for (name, flux, _), ratio in zip(shares, ratios, strict=True)
+        )
+    )
+
+
+def _order(expression: Expr) -> int:
+    return max(len(each.axes) for each in partials(expression))
