@@ -127,7 +127,7 @@ def _method(
     if any(getattr(settings, size) for size in lacking):
         raise UnsupportedError(f"{chosen} has no {' and no '.join(lacking)}, unlike the 3D model.")
     built_in = paper_built_in(problem, plan) if plan else None
-    method = make_method(chosen, problem, built_in)
+    method = make_method(chosen, problem, built_in, settings)
     if settings.init_from is not None:
         if type(method) is not ThreeD:
             raise UnsupportedError(f"Only 3d can start from an earlier run, and {chosen} cannot.")

@@ -85,7 +85,8 @@ def load_solution(
             choices["method"] = method or OwnMethod(report.method, base=stated["base"])
         settings = Settings(**choices)
         chosen = settings.method if isinstance(settings.method, OwnMethod) else report.method
-        model = make_method(chosen, problem, built_in).model(Architecture(**report.architecture))
+        method_used = make_method(chosen, problem, built_in, settings)
+        model = method_used.model(Architecture(**report.architecture))
         try:
             model.load_state_dict(
                 {name: torch.tensor(a[()]) for name, a in file["weights"].items()}

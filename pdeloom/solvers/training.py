@@ -49,7 +49,7 @@ class _Lineage:
 
 
 class Training:
-    """Each entry is a method and one of its starts. The last method is the one to enrich further."""
+    """Each entry is a method and one of its starts. The last method may be enriched further."""
 
     def __init__(self, entries: Sequence[tuple[Method, Start]], journal: Journal) -> None:
         self._lineages = [_Lineage(method, start, start.tried_above) for method, start in entries]

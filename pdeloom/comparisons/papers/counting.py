@@ -11,6 +11,6 @@ from pdeloom.solvers.paper.plan import plan_for
 def counted(entrant: Entrant) -> Row:
     problem, settings = entrant.problem, entrant.runs[0]
     plan = plan_for(problem, settings)
-    method = make_method(settings.method, problem, paper_built_in(problem, plan))
+    method = make_method(settings.method, problem, paper_built_in(problem, plan), settings)
     model = method.model(method.paper_architecture(plan, settings))
     return Row(entrant, [Outcome("counted", parameters=model.parameter_count)])

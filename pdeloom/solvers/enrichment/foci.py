@@ -35,8 +35,8 @@ class FocusedDensity:
         focused = sum(
             math.prod(self._density(shell, points) for shell in focus) for focus in self._foci
         )
-        focused = focused * self._filled / (len(self._foci) * self._kept)
-        return points, (_EVEN_SHARE + (1 - _EVEN_SHARE) * focused) ** -0.5
+        each = (1 - _EVEN_SHARE) * self._filled / (len(self._foci) * self._kept)
+        return points, np.power(_EVEN_SHARE + each * focused, -0.5)
 
     def sample_parts(
         self, parts: Sequence[BoundaryPart], count: int, rng: np.random.Generator

@@ -124,7 +124,7 @@ def _outside_coordinate(problem: Problem, shape: Shape) -> Expr | None:
 
 def _spine(shape: Shape) -> tuple[complex, complex, complex]:
     """Two points near the ends of a long shape, and its deepest; all alike for a stout one."""
-    grid = np.stack(np.meshgrid(*(np.linspace(*each, 41) for each in shape.bounds)), -1)
+    grid = np.stack(np.meshgrid(*(np.linspace(low, high, 41) for low, high in shape.bounds)), -1)
     grid = grid.reshape(-1, 2)
     depths, z = -shape.distance(grid), grid[:, 0] + 1j * grid[:, 1]
     deep = z[depths >= 0.99 * depths.max()]
