@@ -34,6 +34,7 @@ def solve(
     experts: int | None = None,
     recipe: str = Settings.recipe,
     init_from: PathName | None = None,
+    extra_fields: bool = False,
     score: bool = True,
     on_progress: Callable[[Progress], None] | None = None,
     **paper: Any,
@@ -45,6 +46,7 @@ def solve(
     the variable interpretability, if the problem has a closed form or a cheap reference.
 
     `init_from` is a saved run of 3d, in any number of axes, whose weights training starts from.
+    With `extra_fields`, pinn trains on the first-order system that hc uses.
     With `recipe="paper"`, these keywords override the problem's [paper] table: width, depth,
     points, boundary_points, initial_points, adam_steps, lbfgs_steps, learning_rate, gate_weight
     and dtype.
@@ -53,9 +55,8 @@ def solve(
         hint = suggest(unknown[0], vars(Settings()))
         raise InputError(f"There is no setting '{unknown[0]}'. {hint}")
     start = None if init_from is None else checked("init_from", init_from)
-    settings = Settings(
-        method, tol, time_limit, max_steps, seed, device, rank, experts, recipe, start, **paper
-    )
+    usual = (method, tol, time_limit, max_steps, seed, device, rank, experts, recipe, start)
+    settings = Settings(*usual, extra_fields=extra_fields, **paper)
     problem = as_problem(problem)
     if reason := refusal(problem, recipe):
         raise UnsupportedError(reason)

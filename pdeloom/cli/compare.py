@@ -15,7 +15,7 @@ from pdeloom.cli.solve import solve
 from pdeloom.solvers.methods import METHODS
 from pdeloom.solvers.settings import Settings
 
-_SINGLE = ("tol", "time_limit", "max_steps", "device", "init_from")
+_SINGLE = ("tol", "time_limit", "max_steps", "device", "init_from", "extra_fields")
 
 
 def _options_of_solve() -> list[click.Parameter]:

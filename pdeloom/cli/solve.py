@@ -37,6 +37,7 @@ _RUN_FILES = (SOLUTION_FILE, "report.json")
 @click.option("--rank", type=int, help="Products in each expert.  [default: chosen]")
 @click.option("--experts", type=int, help="Experts under the router.  [default: chosen]")
 @click.option("--init-from", metavar="RUN", help="Start from this 3d run, in any number of axes.")
+@click.option("--extra-fields", is_flag=True, help="For pinn: make the gradients fields too.")
 @recipe_options
 @click.option("--out", type=PATH, metavar="DIR", help="The run's folder.  [default: runs/PROBLEM]")
 @overwrite_option

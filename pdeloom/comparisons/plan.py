@@ -70,6 +70,8 @@ def plan(problems: Any, methods: Any, seeds: Any, choices: Mapping[str, Any]) ->
     for name in (name for name in _SIZES if values.get(name, [None]) != [None]):
         if not any(name in _sizes(method) for method in methods):
             raise InputError(f"None of the methods ({', '.join(map(str, methods))}) has {name}.")
+    if True in values.get("extra_fields", ()) and "pinn" not in methods:
+        raise InputError("Only pinn takes extra_fields. Add it to the methods.")
     named = _named(map(as_problem, listed(problems, "problems")))
     return [Entrant(*problem, *variant) for problem in named.items() for variant in variants]
 
@@ -91,6 +93,8 @@ def _combinations(method: str | OwnMethod, values: dict[str, list[Any]]) -> list
         idle = set(_SIZES) - set(_sizes(method))
         if isinstance(method, OwnMethod) and method.module:
             idle.update(("width", "depth"))
+        if method != "pinn":
+            idle.add("extra_fields")
         if "paper" in values.get("recipe", ()) and chosen["recipe"] != "paper":
             idle.update(PAPER_OPTIONS)
         combinations.append({name: chosen[name] for name in chosen if name not in idle})

@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from typing import Any
 
-from pdeloom.errors import InputError, suggest
+from pdeloom.errors import InputError, UnsupportedError, suggest
 from pdeloom.solvers.methods import METHODS
 from pdeloom.solvers.methods.own import OwnMethod
 
@@ -67,6 +67,8 @@ class Settings:
     learning_rate: float | None = None
     gate_weight: float | None = None
     dtype: str | None = None
+    extra_fields: bool = False
+    """Whether pinn trains on the first-order system, with the gradients as fields of their own."""
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -77,6 +79,11 @@ class Settings:
         if given and self.recipe != "paper":
             raise InputError(
                 f"{given[0]} is a setting of the paper recipe. Choose that recipe, or leave it out."
+            )
+        if self.extra_fields and self.method != "pinn":
+            raise UnsupportedError(
+                f"Only pinn takes extra_fields, and the method is {self.method}: hc always has"
+                " them, and the others never. Choose pinn, or leave the setting out."
             )
 
     def as_json(self) -> dict[str, Any]:
@@ -90,6 +97,10 @@ def checked(name: str, value: Any) -> Any:
     if name in _CHOICES:
         if not isinstance(value, str) or value not in _CHOICES[name]:
             raise InputError(f"There is no {name} '{value}'. {suggest(str(value), _CHOICES[name])}")
+        return value
+    if name == "extra_fields":
+        if not isinstance(value, bool):
+            raise InputError(f"extra_fields must be true or false, not {value!r}.")
         return value
     if name == "device":
         return str(value)

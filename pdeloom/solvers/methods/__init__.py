@@ -20,6 +20,8 @@ METHODS = {
     "3d-unshared": Entry("The 3D model with an MLP for each axis.", "three_d.Unshared"),
     "spinn": Entry("SPINN: a sum of products, an MLP for each axis.", "spinn.Spinn", ("rank",)),
     "pinn": Entry("The vanilla PINN: one MLP over all axes.", "pinn.Pinn", ()),
+    "hc": Entry("Hard constraints on any geometry, around MLPs.", "hc.HardConstraints", ()),
+    "hc-3d": Entry("Hard constraints around the 3D model.", "hc.HardConstraints3D"),
 }
 
 
