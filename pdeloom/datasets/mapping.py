@@ -123,7 +123,7 @@ def _guess_axes(source: Source, chosen: Selection, fields: Sequence[str]) -> lis
     has_x = any(name.lower() == "x" for name in names)
     axes = []
     for theirs, name in zip(source.names, names, strict=True):
-        is_swept = theirs in source.stated_axes and np.ptp(source.arrays[theirs]) > 0
+        is_swept = theirs in source.stated_axes and np.unique(source.arrays[theirs]).size > 1
         if name in fields:
             continue
         if is_coordinate(name):

@@ -36,7 +36,10 @@ class Source:
     table: Table | None = None
 
     def __post_init__(self) -> None:
-        self.arrays = join_complex({name: v.squeeze() for name, v in self.arrays.items()})
+        try:
+            self.arrays = join_complex({name: v.squeeze() for name, v in self.arrays.items()})
+        except InputError as error:
+            raise InputError(f"{self.path}: {error}") from None
         if not self.names:
             raise InputError(f"{self.path} holds no arrays of numbers.")
 
@@ -156,7 +159,7 @@ def _read_columns(path: Path) -> Source:
                 columns[name] = table.values(name)
             except InputError as error:
                 faults[name] = error
-    if not any("@" in name and _SETTING.search(name) for name in table.columns):
+    if not any("@" in name and _SETTING.search(name) for name in (*columns, *faults)):
         return Source(path, columns, faults, table=table)
     if faults:
         raise next(iter(faults.values()))

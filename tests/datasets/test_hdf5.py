@@ -1,6 +1,7 @@
 import gc
 import weakref
 from dataclasses import replace
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -9,6 +10,7 @@ import xarray
 
 from pdeloom.datasets import Dataset, atomic_path, load_dataset, read_data, sweep_writer
 from pdeloom.errors import InputError
+from pdeloom.problems import Problem
 
 X, T = np.linspace(-1, 1, 5), np.linspace(0, 1, 3)
 
@@ -58,6 +60,16 @@ def test_xarray_sees_scattered_points_along_node(tmp_path):
     assert dict(data.sizes) == {"node": 5}
     assert (set(data.coords), set(data.data_vars)) == ({"x", "y"}, {"u"})
     assert load_dataset(tmp_path / "a.h5").error_estimate is None
+
+
+def test_a_file_of_version_1_still_opens():
+    """Every release must read this file, so it is never written again."""
+    stored = load_dataset(Path(__file__).parent / "stored" / "version-1.h5")
+    (t, x), (h,) = (each.values() for each in stored.points())
+    assert (list(stored.axes), list(stored.fields), stored.shape) == (["t", "x"], ["h"], (3, 5))
+    np.testing.assert_allclose(h, np.exp(-1j * t) * np.sin(x), atol=1e-14)
+    assert (stored.solver, stored.error_estimate < 1e-12) == ("closed-form", True)
+    assert Problem.from_text(stored.problem, stored.files).is_complex
 
 
 def test_a_newer_format_is_refused(tmp_path):

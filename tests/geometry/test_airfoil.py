@@ -1,5 +1,9 @@
+from contextlib import suppress
+
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy.spatial import KDTree
 
 from pdeloom.errors import InputError
@@ -58,6 +62,26 @@ def test_formats_give_the_same_points(text):
 def test_bad_files(text, message):
     with pytest.raises(InputError, match=message):
         Airfoil.from_text(text)
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=150)
+@given(st.integers(0, 800), st.integers(0, 60), st.text("019.,;-e \n#x", max_size=8))
+def test_any_edit_of_a_file_gives_an_airfoil_or_a_message(start, length, inserted):
+    text = lednicer("21. 21.")
+    with suppress(InputError):
+        airfoil = Airfoil.from_text(text[:start] + inserted + text[start + length :])
+        assert np.isfinite(airfoil.distance([[0.5, 0.2]])).all()
+
+
+def test_an_open_trailing_edge_is_closed_by_a_base():
+    # The formula leaves a gap of 0.003 at x = 1.
+    distances = Airfoil.naca("0015").distance([[0.9995, 0], [1.001, 0]])
+    assert distances == pytest.approx([-0.0005, 0.001])
+
+
+def test_too_many_points_are_refused():
+    with pytest.raises(InputError, match="limit of 20,000"):
+        Airfoil(np.repeat(POINTS, 500, axis=0))
 
 
 def joukowski():

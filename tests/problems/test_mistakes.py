@@ -139,6 +139,8 @@ CHAIN = {f"a{k}": f"a{k + 1}" for k in range(2000)} | {"a2000": 1}
         (heat(conditions={"x = 0": "u = 0", "x=0.0": "u = 1"}), '"x=0.0"', "same place"),
         (heat(conditions={"t = 0": "u = 0"}), '"t = 0"', 'same place as "initial"'),
         (heat(conditions={"x = 0": "u = 0", "x = 1": "u = 0"}), "boundary", "matches no point"),
+        (heat(conditions={"x < 2": "u = 0"}), '"x < 2"', "where("),
+        (heat(conditions={"x = x": "u = 0"}), '"x = x"', "depends on x"),
         (heat(conditions={"x = 0": "t = 0"}), '"x = 0"', "says nothing about any field"),
         (heat(conditions={"x = 0": ["u = 0", "u = 1"]}), '"x = 0"', "u is set twice"),
         (heat(conditions={"x = 0": 0}), '"x = 0"', "an equation in quotes"),

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from pdeloom.errors import InputError
+from pdeloom.geometry import Airfoil
 from pdeloom.problems import Problem, evaluate, load_problem, partial, substitute_fields, symbol
 
 SQUARE = {"x": [0, 1], "y": [0, 1]}
@@ -246,3 +247,23 @@ def test_samples_of_points_and_lines(examples, rng):
     x, y = cut.sample_condition(cut.conditions[0], 50, rng)[0].T
     assert x.tolist() == [0.5] * 50
     assert (np.abs(y - 0.5) >= 0.4).all()
+
+
+def test_an_airfoil_in_a_spreadsheet_is_read_by_its_column_names(tmp_path):
+    foil = Airfoil.naca("2412")
+    rows = "".join(f"{n};{y};{x};note\n" for n, (x, y) in enumerate(foil.points))
+    (tmp_path / "a.csv").write_text("Wing 3\nid;Y (m);X (m);remark\n" + rows.replace(".", ","))
+    read, made = (load_problem("airfoil", profile=p) for p in (tmp_path / "a.csv", "naca2412"))
+    assert read.region.measure == pytest.approx(made.region.measure, rel=1e-12)
+
+
+def test_a_condition_does_not_freeze_an_unknown_at_its_guess():
+    problem = Problem(
+        fields="u",
+        equations="u_xx = 0",
+        domain={"x": [0, 1]},
+        parameters={"twice": "2*A"},
+        unknowns={"A": 3},
+        conditions={"x = 0": "u = 0", "x = 1": "u = twice"},
+    )
+    assert problem.conditions[1].equations[0].residual == partial("u") - 2 * symbol("A")
