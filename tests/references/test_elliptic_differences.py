@@ -6,28 +6,17 @@ import pytest
 
 from pdeloom.errors import UnsupportedError
 from pdeloom.metrics import relative_l2
-from pdeloom.problems import Problem, evaluate, load_problem
+from pdeloom.problems import evaluate, load_problem
 from pdeloom.references import find_truth
 from pdeloom.references.finite_differences import extrapolation, refinements
 
+from .checks import assert_honest, converged, make, true_error
+
+SOLVER = "finite-differences"
 SQUARE = {"x": [0, 1], "y": [0, 1]}
 CENTRED = {"x": [-1, 1], "y": [-1, 1]}
 NOTCH = {"notch": {"box": [[0, 1], [-1, 0]]}}
 ANGLE = "(3*pi/4 + atan2(-x - y, y - x))"
-
-
-def make(equation, domain, conditions, exact="0", **tables):
-    """`U` names the exact solution."""
-    parameters = {"U": exact, **tables.pop("parameters", {})}
-    return Problem(
-        fields=["u"],
-        equations=[equation],
-        domain=domain,
-        conditions=conditions,
-        parameters=parameters,
-        exact={"u": "U"},
-        **tables,
-    )
 
 
 def manufactured(operator, exact, domain, conditions, **tables):
@@ -42,20 +31,6 @@ def manufactured(operator, exact, domain, conditions, **tables):
 
 def corner(notch, exact):
     return make("lap(u) = 0", CENTRED, {"notch": notch, "boundary": "u = U"}, exact, holes=NOTCH)
-
-
-def true_error(problem, solution, points=None):
-    if points is None:
-        points = problem.sample(5000, np.random.default_rng(7))
-    (field,) = problem.fields
-    exact = evaluate(problem.exact[field], problem.bind(points))
-    return relative_l2(solution.evaluate(points)[field], exact)
-
-
-def solve(problem, tol):
-    truth = find_truth(problem.without_exact(), tol, solver="finite-differences")
-    assert truth.error_estimate <= tol
-    return truth
 
 
 STAIRS = [[0, 0], [1, 0], [1, 0.3], [0.6, 0.3], [0.6, 0.7], [0.2, 0.7], [0.2, 1], [0, 1]]
@@ -121,8 +96,7 @@ PROBLEMS = {
 @pytest.mark.parametrize("name", PROBLEMS)
 def test_meets_the_tolerance_with_an_honest_estimate(name, tol):
     problem = PROBLEMS[name]()
-    truth = solve(problem, tol)
-    assert true_error(problem, truth) <= 3 * truth.error_estimate
+    assert_honest(problem, tol, SOLVER)
 
 
 def test_a_wall_that_changes_from_fixed_to_insulated():
@@ -132,34 +106,31 @@ def test_a_wall_that_changes_from_fixed_to_insulated():
         {"y = 0": "where(x > 0, u, dn(u)) = 0", "boundary": "u = U"},
         "(x^2 + y^2)^(1/4)*sin(atan2(y, x)/2)",
     )
-    truth = solve(problem, 1e-5)
-    assert true_error(problem, truth) <= 3 * truth.error_estimate
+    assert_honest(problem, 1e-5, SOLVER)
 
 
 def test_values_that_disagree_at_a_corner():
     conditions = {"x = 0": "u = pi/2", "y = 0": "u = 0", "boundary": "u = U"}
     problem = make("lap(u) = 0", SQUARE, conditions, "atan2(y, x)")
-    truth = solve(problem, 1e-5)
-    assert true_error(problem, truth) <= 3 * truth.error_estimate
+    assert_honest(problem, 1e-5, SOLVER)
 
 
 def test_three_dimensions():
     conditions = {"z = 0": "dn(@)", "boundary": "@"}
     problem = manufactured("lap(@)", "sin(2*x + y)*exp(z)", {**SQUARE, "z": [0, 1]}, conditions)
-    truth = solve(problem, 1e-4)
-    assert true_error(problem, truth) <= 3 * truth.error_estimate
+    assert_honest(problem, 1e-4, SOLVER)
 
 
 def test_accurate_close_to_a_re_entrant_corner_and_on_the_walls():
     problem = PROBLEMS["insulated re-entrant corner"]()
-    truth = solve(problem, 1e-8)
+    truth = converged(problem, 1e-8, SOLVER)
     directions = np.array([[1, 0], [1, 1], [0, 1], [-1, 0.3], [-0.2, -1], [0, -1]])
     for distance in (1e-4, 1e-2, 1):
-        assert true_error(problem, truth, distance * directions) < 1e-8 / distance**1.25
+        assert true_error(problem, truth.evaluate, distance * directions) < 1e-8 / distance**1.25
 
 
 def test_l_shape():
-    truth = solve(load_problem("poisson-lshape"), 5e-7)
+    truth = converged(load_problem("poisson-lshape"), 5e-7, SOLVER)
     points = truth.problem.sample(2**15, np.random.default_rng(0))
     u = truth.evaluate(points)["u"]
     assert u.max() == pytest.approx(0.1494, abs=5e-5)
@@ -169,11 +140,11 @@ def test_l_shape():
 
 def test_two_layer_wall(examples):
     problem = load_problem(examples / "two-layer-wall.toml")
-    assert true_error(problem, solve(problem, 1e-10)) < 1e-10
+    assert true_error(problem, converged(problem, 1e-10, SOLVER).evaluate) < 1e-10
 
 
 def test_cooled_plate(examples):
-    truth = solve(load_problem(examples / "cooled-plate.toml"), 1e-6)
+    truth = converged(load_problem(examples / "cooled-plate.toml"), 1e-6, SOLVER)
     table = np.loadtxt(examples / "cooled-plate.csv", delimiter=",", skiprows=1)
     assert relative_l2(truth.evaluate(table[:, :2])["T"], table[:, 2]) < 3e-6
 
@@ -185,7 +156,7 @@ def test_order_of_convergence(monkeypatch, name, exponents, order):
     monkeypatch.setattr(extrapolation, "EXPONENTS", exponents)
     problem = PROBLEMS[name]()
     levels = refinements(problem, 1e-6)
-    errors = [true_error(problem, next(levels)) for _ in range(5)]
+    errors = [true_error(problem, next(levels).evaluate) for _ in range(5)]
     # Two levels halve the step.
     assert np.log2(errors[2] / errors[4]) == pytest.approx(order, abs=0.3)
 
@@ -218,13 +189,13 @@ FIXED = {"boundary": "u = 0"}
 )
 def test_refusals_give_the_reason(equation, conditions, holes, reason):
     with pytest.raises(UnsupportedError, match=reason):
-        solve(make(equation, SQUARE, conditions, holes=holes), 1e-6)
+        converged(make(equation, SQUARE, conditions, holes=holes), 1e-6, SOLVER)
 
 
 def test_a_coefficient_that_is_not_periodic_is_refused():
     problem = make("(1 + x)*u_xx + u_yy = 1", {**SQUARE, "periodic": ["x"]}, FIXED)
     with pytest.raises(UnsupportedError, match="periodic ends of x"):
-        solve(problem, 1e-6)
+        converged(problem, 1e-6, SOLVER)
 
 
 def test_recognising_loads_no_heavy_library(examples):

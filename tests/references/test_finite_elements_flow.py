@@ -4,13 +4,15 @@ import numpy as np
 import pytest
 
 from pdeloom.errors import UnsupportedError
-from pdeloom.metrics import relative_l2, worst_relative_l2
-from pdeloom.problems import Problem, evaluate, load_problem
+from pdeloom.metrics import relative_l2
+from pdeloom.problems import Problem, load_problem
 from pdeloom.references import find_truth
 from pdeloom.references.finite_elements import recognise, refinements
 from pdeloom.references.finite_elements.mesh import build_mesh
 from pdeloom.references.finite_elements.steady import solve_steady
 from pdeloom.references.finite_elements.system import System
+
+from .checks import assert_honest, beside_exact, true_error
 
 SHEAR = "2*n_x*n_y*(diff({v}, y) - diff({u}, x)) + (n_x^2 - n_y^2)*(diff({u}, y) + diff({v}, x))"
 SLIP = ["n_x*u + n_y*v = 0", f"{SHEAR.format(u='u', v='v')} = {SHEAR.format(u='U', v='V')}"]
@@ -42,23 +44,8 @@ def around_a_cylinder(conditions, hole=CYLINDER):
     )
 
 
-def beside_exact(problem, solution):
-    points = problem.sample(4096, np.random.default_rng(1))
-    exact = {
-        field: np.broadcast_to(evaluate(form, problem.bind(points)), len(points))
-        for field, form in problem.exact.items()
-    }
-    return solution(points), exact
-
-
-def check_honest(problem, tol):
-    truth = find_truth(problem.without_exact(), tol, solver="finite-elements")
-    assert truth.error_estimate <= tol
-    assert worst_relative_l2(*beside_exact(problem, truth.evaluate)) <= 3 * truth.error_estimate
-
-
 def test_kovasznay(examples):
-    check_honest(load_problem(examples / "kovasznay.toml"), 5e-5)
+    assert_honest(load_problem(examples / "kovasznay.toml"), 5e-5, "finite-elements")
 
 
 @pytest.mark.parametrize(
@@ -72,7 +59,7 @@ def test_kovasznay(examples):
     ids=["pressure and shear", "pressure and tangential velocity", "traction", "closed"],
 )
 def test_slip_wall_with_each_kind_of_outlet(conditions):
-    check_honest(around_a_cylinder(conditions), 1e-4)
+    assert_honest(around_a_cylinder(conditions), 1e-4, "finite-elements")
 
 
 def test_a_field_that_is_zero_does_not_stop_convergence():
@@ -84,7 +71,7 @@ def test_a_field_that_is_zero_does_not_stop_convergence():
         conditions={"x = 2": ["p = 0", "v = 0"], "boundary": ["u = U", "v = 0"]},
         exact={"u": "U", "v": "0", "p": "18 - 9*x"},
     )
-    check_honest(porous_channel, 1e-4)
+    assert_honest(porous_channel, 1e-4, "finite-elements")
 
 
 def test_recognises_flow_under_other_names_signs_and_units():
@@ -104,7 +91,7 @@ def test_recognises_flow_under_other_names_signs_and_units():
         },
         exact={"a": "0", "b": "B", "suction": "-100 - 8e3*(1e-3 - z)"},
     )
-    assert worst_relative_l2(*beside_exact(pipe, next(refinements(pipe, 1e-6)).evaluate)) < 1e-10
+    assert true_error(pipe, next(refinements(pipe, 1e-6)).evaluate) < 1e-10
 
 
 def test_velocity_converges_at_fifth_order_and_pressure_at_fourth():

@@ -14,6 +14,8 @@ from pdeloom.references.finite_elements.steady import solve_steady
 from pdeloom.references.finite_elements.system import System
 from pdeloom.references.finite_elements.transient import march
 
+from .checks import true_error
+
 SQUARE = {"x": [0, 1], "y": [0, 1]}
 WIDE = {"x": [-1, 1], "y": [-1, 1]}
 DISC = WIDE | {"inside": {"center": [0, 0], "radius": 1}}
@@ -34,12 +36,6 @@ def layered(inside, W, domain=WIDE, holes=None):
     """W is zero on the interface, so W/k and its flux are both continuous."""
     k = f"where({inside}, 30, 1)"
     return stated("div(k*grad(u)) = lap(W)", HELD, domain, holes, k=k, W=W, U="W/k")
-
-
-def true_error(problem, solution, points=None):
-    if points is None:
-        points = problem.sample(4096, np.random.default_rng(1))
-    return relative_l2(solution(points)["u"], evaluate(problem.exact["u"], problem.bind(points)))
 
 
 def solved(problem, tol):

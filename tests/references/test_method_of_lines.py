@@ -5,39 +5,16 @@ import pytest
 
 from pdeloom.errors import UnsupportedError
 from pdeloom.metrics import relative_l2, worst_relative_l2
-from pdeloom.problems import Problem, evaluate, load_problem
+from pdeloom.problems import load_problem
 from pdeloom.references import find_truth
 from pdeloom.references.finite_differences import refinements
 from pdeloom.references.finite_differences.evolution_form import as_evolution
 from pdeloom.references.finite_differences.lines import Equations, Lines
 
+from .checks import assert_honest, converged, make, true_error
+
+SOLVER = "finite-differences"
 UNIT = {"t": [0, 1], "x": [0, 1]}
-
-
-def make(equations, domain, conditions, exact=None, parameters=None):
-    exact = {"u": exact} if isinstance(exact, str) else exact
-    return Problem(
-        fields=list(exact or "u"),
-        equations=[equations] if isinstance(equations, str) else equations,
-        domain=domain,
-        conditions=conditions,
-        exact=exact or {},
-        parameters=parameters or {},
-    )
-
-
-def true_error(problem, solution):
-    points = problem.sample(5000, np.random.default_rng(7))
-    values = problem.bind(points)
-    exact = {name: evaluate(formula, values) for name, formula in problem.exact.items()}
-    return worst_relative_l2(solution.evaluate(points), exact)
-
-
-def solve(problem, tol):
-    truth = find_truth(problem.without_exact(), tol, solver="finite-differences")
-    assert truth.error_estimate <= tol
-    return truth
-
 
 PROBLEMS = {
     "a radiating end, and a value that varies": (
@@ -139,8 +116,7 @@ PROBLEMS = {
 @pytest.mark.parametrize("name", PROBLEMS)
 def test_meets_the_tolerance_with_an_honest_estimate(name):
     problem = make(*PROBLEMS[name])
-    truth = solve(problem, 1e-6)
-    assert true_error(problem, truth) <= 3 * truth.error_estimate
+    assert_honest(problem, 1e-6, SOLVER)
 
 
 @pytest.mark.parametrize(
@@ -148,26 +124,25 @@ def test_meets_the_tolerance_with_an_honest_estimate(name):
 )
 def test_catalog_and_examples(examples, name, tol):
     problem = load_problem(examples / name if name.endswith(".toml") else name)
-    truth = solve(problem, tol)
-    assert true_error(problem, truth) <= 3 * truth.error_estimate
+    assert_honest(problem, tol, SOLVER)
 
 
 def test_burgers_agrees_with_cole_hopf():
     problem = load_problem("burgers", nu=0.02)
-    truth = solve(problem, 1e-5)
+    truth = converged(problem, 1e-5, SOLVER)
     points = problem.sample(2000, np.random.default_rng(7))
     exact = find_truth(problem, 1e-9, solver="cole-hopf").evaluate(points)
     assert worst_relative_l2(truth.evaluate(points), exact) <= 3 * truth.error_estimate
 
 
 def test_battery_particle(examples):
-    truth = solve(load_problem(examples / "battery-particle.toml"), 1e-8)
+    truth = converged(load_problem(examples / "battery-particle.toml"), 1e-8, SOLVER)
     table = np.loadtxt(examples / "battery-particle.csv", delimiter=",", skiprows=1)
     assert relative_l2(truth.evaluate(table[:, :2])["c"], table[:, 2]) < 3e-8
 
 
 def test_the_start_shows_the_initial_value_where_the_data_disagree():
-    truth = solve(make(*PROBLEMS["data that disagree"]), 1e-3)
+    truth = converged(make(*PROBLEMS["data that disagree"]), 1e-3, SOLVER)
     points = np.array([[0, 0], [0, 1e-6], [0.5, 0]])
     assert truth.evaluate(points)["u"] == pytest.approx([0, 0, 1], abs=1e-12)
 
@@ -177,7 +152,7 @@ def test_order_of_convergence_in_space():
     conditions = {"initial": "u = sin(12*x)", "x = 0": "u = -sin(12*t)"}
     problem = make("u_t + u_x = 0", {"t": [0, 0.01], "x": [0, 1]}, conditions, "sin(12*(x - t))")
     levels = filter(None, refinements(problem, 1e-12))
-    errors = np.array([true_error(problem, level) for level in islice(levels, 3)])
+    errors = np.array([true_error(problem, level.evaluate) for level in islice(levels, 3)])
     assert np.log2(errors[:-1] / errors[1:]) == pytest.approx(8, abs=0.7)
 
 
@@ -207,4 +182,4 @@ def test_the_sparse_jacobian_is_that_of_the_rates(name):
 )
 def test_refusals_give_the_reason(equation, conditions, reason):
     with pytest.raises(UnsupportedError, match=reason):
-        solve(make(equation, UNIT, {"initial": "u = sin(pi*x)", **conditions}), 1e-6)
+        converged(make(equation, UNIT, {"initial": "u = sin(pi*x)", **conditions}), 1e-6, SOLVER)

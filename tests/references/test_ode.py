@@ -4,36 +4,12 @@ import numpy as np
 import pytest
 
 from pdeloom.errors import UnsupportedError
-from pdeloom.metrics import worst_relative_l2
-from pdeloom.problems import Problem, evaluate, load_problem
+from pdeloom.problems import load_problem
 from pdeloom.references import find_truth, ode
 
+from .checks import assert_honest, make, true_error
+
 UNIT = {"x": [0, 1]}
-
-
-def make(equations, domain, conditions, exact=None, **tables):
-    exact = {"u": exact} if isinstance(exact, str) else exact
-    return Problem(
-        fields=list(exact or "u"),
-        equations=[equations] if isinstance(equations, str) else equations,
-        domain=domain,
-        conditions=conditions,
-        exact=exact or {},
-        **tables,
-    )
-
-
-def true_error(problem, solution):
-    points = problem.sample(5000, np.random.default_rng(7))
-    values = problem.bind(points)
-    exact = {name: evaluate(formula, values) for name, formula in problem.exact.items()}
-    return worst_relative_l2(solution.evaluate(points), exact)
-
-
-def assert_solved(problem, tol):
-    truth = find_truth(problem.without_exact(), tol, solver="ode")
-    assert truth.error_estimate <= tol
-    assert true_error(problem, truth) <= 3 * truth.error_estimate
 
 
 PROBLEMS = {
@@ -140,12 +116,12 @@ PROBLEMS = {
 @pytest.mark.parametrize("tol", [1e-4, 1e-9])
 @pytest.mark.parametrize("name", PROBLEMS)
 def test_meets_the_tolerance_with_an_honest_estimate(name, tol):
-    assert_solved(make(*PROBLEMS[name]), tol)
+    assert_honest(make(*PROBLEMS[name]), tol, "ode")
 
 
 @pytest.mark.parametrize("name", ["oscillator", "dielectric"])
 def test_examples_reach_1e_9(examples, name):
-    assert_solved(load_problem(examples / f"{name}.toml"), 1e-9)
+    assert_honest(load_problem(examples / f"{name}.toml"), 1e-9, "ode")
 
 
 def test_a_tabulated_conductivity_kinks_at_its_rows(tmp_path):
@@ -157,7 +133,7 @@ def test_a_tabulated_conductivity_kinks_at_its_rows(tmp_path):
         "where(x < 0.3, x, 0.3 + log(max(10*x - 2, 1))/10)",
         parameters={"k": {"file": str(tmp_path / "k.csv")}},
     )
-    assert_solved(problem, 1e-9)
+    assert_honest(problem, 1e-9, "ode")
 
 
 @pytest.mark.parametrize(
@@ -168,7 +144,7 @@ def test_order_of_convergence(conditions, order):
     """Each level halves the step."""
     problem = make("u_xx + 400*u = 0", UNIT, conditions, "sin(20*x)")
     levels = filter(None, ode.refinements(problem, 1e-3))
-    errors = np.array([true_error(problem, level) for level in islice(levels, 3)])
+    errors = np.array([true_error(problem, level.evaluate) for level in islice(levels, 3)])
     assert np.log2(errors[:-1] / errors[1:]) == pytest.approx(order, abs=0.5)
 
 

@@ -163,6 +163,34 @@ class TestCache:
         os.environ["PDELOOM_CACHE"] = str(tmp_path / "file" / "cache")
         self.ask()
 
+    def test_processes_that_race_for_an_entry_all_get_it_whole(self, solves, tmp_path):
+        script = """
+import sys, numpy as np
+from pdeloom import Problem
+from pdeloom.references import cache
+
+problem, points = Problem.from_text(sys.argv[1]), np.random.default_rng(0).random((20_000, 2))
+exact = np.exp(-0.1 * points[:, 1]) * np.sin(points[:, 0])
+found = cache.reference_values(problem, points)
+cache._compute = lambda *_: found
+print(flush=True)
+input()  # All start together.
+for turn in range(40):
+    assert np.allclose(cache.reference_values(problem, points, 1e-6, turn + 1).fields["u"], exact)
+"""
+        command = [sys.executable, "-c", script, decaying_wave(exact=False).text]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        with (
+            subprocess.Popen(command, **pipes) as first,
+            subprocess.Popen(command, **pipes) as second,
+        ):
+            assert first.stdout.readline() and second.stdout.readline()
+            for process in first, second:
+                os.write(process.stdin.fileno(), b"\n")
+        assert (first.returncode, second.returncode) == (0, 0)
+        entries, problem = list(tmp_path.iterdir()), decaying_wave()
+        assert [cache._load(entry, problem).solver for entry in entries] == ["spectral"] * 40
+
 
 @pytest.mark.parametrize("workers", [1, 2])
 def test_sweep(tmp_path, workers):
@@ -178,7 +206,12 @@ def test_sweep(tmp_path, workers):
 
 
 @pytest.mark.parametrize(
-    ("sweep", "message"), [({"nuu": [1]}, "Did you mean 'nu'"), ({"nu": [1, -1]}, "At nu = -1")]
+    ("sweep", "message"),
+    [
+        ({"nuu": [1]}, "Did you mean 'nu'"),
+        ({"nu": [1, -1]}, "At nu = -1"),
+        (dict.fromkeys("abcdefghij", range(10)), "limit of 100,000"),
+    ],
 )
 def test_a_failed_sweep_says_where_and_leaves_no_file(tmp_path, sweep, message):
     with pytest.raises(InputError, match=message):
