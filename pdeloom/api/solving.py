@@ -47,6 +47,7 @@ def solve(
 
     `init_from` is a saved run of 3d, in any number of axes, whose weights training starts from.
     With `extra_fields`, pinn trains on the first-order system that hc uses.
+    The `recipe` is "fast" unless the method has no Gauss-Newton form.
     With `recipe="paper"`, these keywords override the problem's [paper] table: width, depth,
     points, boundary_points, initial_points, adam_steps, lbfgs_steps, learning_rate, gate_weight
     and dtype.
@@ -58,7 +59,7 @@ def solve(
     usual = (method, tol, time_limit, max_steps, seed, device, rank, experts, recipe, start)
     settings = Settings(*usual, extra_fields=extra_fields, **paper)
     problem = as_problem(problem)
-    if reason := refusal(problem, recipe):
+    if reason := refusal(problem, settings.recipe):
         raise UnsupportedError(reason)
     from pdeloom.solvers.fitting import fit
 

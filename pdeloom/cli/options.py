@@ -67,8 +67,8 @@ def recipe_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """--recipe, and what overrides a problem's [paper] table."""
     for name, (kind, text) in reversed(_PAPER_HELP.items()):
         command = click.option(name, type=kind, help=f"Paper recipe: {text}.")(command)
-    choices = " or ".join(RECIPES)
-    return click.option("--recipe", default=Settings.recipe, help=f"{choices}.")(command)
+    text = f"{' or '.join(RECIPES)}; auto is fast for each method that has it."
+    return click.option("--recipe", default=Settings.recipe, help=text)(command)
 
 
 set_option = click.option(

@@ -8,7 +8,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from pdeloom.errors import InputError, UnsupportedError, suggest
-from pdeloom.solvers.methods import METHODS
+from pdeloom.solvers.methods import METHODS, Entry
 from pdeloom.solvers.methods.own import OwnMethod
 
 RECIPES = {"fast": ("Gauss-Newton",), "paper": ("Adam", "L-BFGS")}
@@ -29,7 +29,9 @@ PAPER_OPTIONS = (
 
 _CHOICES: dict[str, Collection[str]] = {
     "method": METHODS,
-    "recipe": RECIPES,
+    "recipe": ("auto", *RECIPES),
+    "follows": ("3d", "hc"),
+    "schedule": ("cosine", "plateau", "constant"),
     "dtype": ("float32", "float64"),
 }
 _WHOLE_NUMBERS = {
@@ -38,8 +40,9 @@ _WHOLE_NUMBERS = {
     "seed": (0, 2**63 - 1),
     "rank": (1, 256),
     "experts": (1, 32),
-    "width": (1, 1024),
-    "depth": (1, 32),
+    **dict.fromkeys(("width", "mlp_width", "part_width", "cell_width"), (1, 1024)),
+    **dict.fromkeys(("depth", "mlp_depth", "part_depth", "cell_depth"), (1, 32)),
+    "cells": (1, 64),
 }
 
 
@@ -55,7 +58,8 @@ class Settings:
     device: str = "auto"
     rank: int | None = None
     experts: int | None = None
-    recipe: str = "fast"
+    recipe: str = "auto"
+    """Once the settings are made, "auto" has become the method's own."""
     init_from: str | None = None
     width: int | None = None
     depth: int | None = None
@@ -75,6 +79,8 @@ class Settings:
             value = getattr(self, field.name)
             if value is not None or field.default is not None:
                 object.__setattr__(self, field.name, checked(field.name, value))
+        if self.recipe == "auto":
+            object.__setattr__(self, "recipe", traits_of(self.method).recipe)
         given = [name for name in PAPER_OPTIONS if getattr(self, name) is not None]
         if given and self.recipe != "paper":
             raise InputError(
@@ -88,6 +94,11 @@ class Settings:
 
     def as_json(self) -> dict[str, Any]:
         return vars(self) | {"method": str(self.method)}
+
+
+def traits_of(method: str | OwnMethod) -> Entry | OwnMethod:
+    """What tells a method's `sizes`, `paper` and `recipe`."""
+    return method if isinstance(method, OwnMethod) else METHODS[method]
 
 
 def checked(name: str, value: Any) -> Any:

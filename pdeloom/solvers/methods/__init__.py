@@ -12,6 +12,10 @@ class Entry(NamedTuple):
     location: str
     sizes: tuple[str, ...] = ("rank", "experts")
     """Which of these two settings it has."""
+    paper: str = "3d"
+    """Whose set-up it follows under the paper recipe, unless the problem's table says."""
+    recipe: str = "fast"
+    """Its own recipe: the fast one, unless Gauss-Newton cannot train it."""
 
 
 METHODS = {
@@ -20,8 +24,8 @@ METHODS = {
     "3d-unshared": Entry("The 3D model with an MLP for each axis.", "three_d.Unshared"),
     "spinn": Entry("SPINN: a sum of products, an MLP for each axis.", "spinn.Spinn", ("rank",)),
     "pinn": Entry("The vanilla PINN: one MLP over all axes.", "pinn.Pinn", ()),
-    "hc": Entry("Hard constraints on any geometry, around MLPs.", "hc.HardConstraints", ()),
-    "hc-3d": Entry("Hard constraints around the 3D model.", "hc.HardConstraints3D"),
+    "hc": Entry("Hard constraints on any geometry, around MLPs.", "hc.HardConstraints", (), "hc"),
+    "hc-3d": Entry("Hard constraints around the 3D model.", "hc.HardConstraints3D", paper="hc"),
 }
 
 

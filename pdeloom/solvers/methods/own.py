@@ -49,5 +49,13 @@ class OwnMethod:
         """Which of the settings `rank` and `experts` it has."""
         return () if self.module else METHODS[self.base].sizes
 
+    @property
+    def paper(self) -> str:
+        return METHODS[self.base].paper
+
+    @property
+    def recipe(self) -> str:
+        return "paper" if self.module or self.optimizer else METHODS[self.base].recipe
+
     def __str__(self) -> str:
         return self.name

@@ -24,4 +24,4 @@ class Pinn(Method):
         return replace(architecture, width=widened(architecture.width))
 
     def paper_architecture(self, plan: Plan, settings: Settings) -> Architecture:
-        return Architecture(settings.width or 64, settings.depth or 6)
+        return Architecture(plan.mlp_width, plan.mlp_depth)
