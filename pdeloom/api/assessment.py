@@ -63,6 +63,9 @@ def gather_evidence(
     problem = solution.problem
     extra_points = np.empty((0, len(problem.axes))) if extra_points is None else extra_points
     try:
+        if problem.unknowns or problem.readings:
+            found = solution.report.unknowns
+            problem = problem.with_constants({name: found[name]["value"] or 0.0 for name in found})
         try:
             return _against(problem, solution, extra_points)
         except _WrongExactError as error:

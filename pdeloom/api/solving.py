@@ -10,7 +10,7 @@ from pdeloom.api.sources import PathName, as_problem
 from pdeloom.datasets import Dataset
 from pdeloom.errors import InputError, UnsupportedError, suggest
 from pdeloom.problems import Problem
-from pdeloom.references import solve_reference
+from pdeloom.references import fitting_solvers, solve_reference
 from pdeloom.references.truth import DEFAULT_TIME_LIMIT
 from pdeloom.solvers.methods.choice import refusal
 from pdeloom.solvers.methods.own import OwnMethod
@@ -64,6 +64,11 @@ def solve(
     from pdeloom.solvers.fitting import fit
 
     solution = fit(problem, settings, on_progress)
+    if not solution.report.converged:
+        reasons = fitting_solvers(problem.without_exact())
+        if classical := next((name for name, reason in reasons.items() if not reason), None):
+            advice = f"The classical solver {classical} fits this problem: try `pdeloom reference`."
+            solution.report.notes.append(advice)
     if score and solution.report.status != "interrupted":
         assess(solution)
     return solution

@@ -13,7 +13,15 @@ def print_verdict(report: Report, tol: float, folder: Path, files: list[Path]) -
     title = "Converged" if report.converged else f"Not converged ({report.status})"
     print_heading(f"{title}. {report.reason}", "green" if report.converged else "yellow")
     saved = f"{folder}: {', '.join(path.name for path in files)}"
-    print_rows([*_errors(report, tol), *_model(report), *_notes(report), ("Saved in", saved)])
+    print_rows(
+        [
+            *_errors(report, tol),
+            *_unknowns(report),
+            *_model(report),
+            *_notes(report),
+            ("Saved in", saved),
+        ]
+    )
 
 
 def _errors(report: Report, tol: float) -> Iterator[tuple[str, str]]:
@@ -31,6 +39,12 @@ def _errors(report: Report, tol: float) -> Iterator[tuple[str, str]]:
         yield "VI", f"{vi['mean']:.4f} against the factors of {source}"
         yield from (("VI", f"{name}: {_by_axis(axes)}") for name, axes in vi["fields"].items())
         yield from (("VI", note) for note in vi["notes"])
+
+
+def _unknowns(report: Report) -> Iterator[tuple[str, str]]:
+    for name, found in report.unknowns.items():
+        error = "" if found["std"] is None else f" ± {found['std']:.2g} (standard error)"
+        yield "Constants", f"{name} = {found['value']:.6g}{error}"
 
 
 def _by_axis(axes: dict[str, list[dict[str, Any]]]) -> str:

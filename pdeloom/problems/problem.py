@@ -32,7 +32,7 @@ from pdeloom.problems.statement import (
     texts_in,
     to_toml,
 )
-from pdeloom.problems.symbols import partials
+from pdeloom.problems.symbols import partials, symbol
 
 
 class Problem(Domain):
@@ -135,8 +135,22 @@ class Problem(Domain):
         vars(twin).pop("fingerprint", None)
         return twin
 
+    def with_constants(self, values: Mapping[str, float]) -> "Problem":
+        """The forward problem: no readings, and the unknowns as parameters with these values."""
+        statement = {k: v for k, v in self._statement.items() if k not in ("unknowns", "data")}
+        statement["parameters"] = statement.get("parameters", {}) | dict(values)
+        with in_source(self.name):
+            return build_problem(normalised(statement), self.name, {}, stored=self.files)
+
+    def bind(
+        self, points: np.ndarray, normals: np.ndarray | None = None
+    ) -> dict[sympy.Symbol, Any]:
+        """The unknown constants stand at their guesses."""
+        guesses = {symbol(name): guess for name, guess in vars(self).get("unknowns", {}).items()}
+        return super().bind(points, normals) | guesses
+
     def restated(self, **attributes: Any) -> "Problem":
-        """A twin with other `fields`, `equations`, `conditions` or `axes`, for a solver's own use.
+        """A twin with other `fields`, `equations`, `conditions` and so on, for a solver's own use.
 
         Its `text` is still the original's, so it is not for saving or comparing.
         """

@@ -39,6 +39,8 @@ class Block:
     condition: Condition | None = None
     is_interface: bool = False
     """If set, they are its jumps, and `draw` gives in place of normals short steps that cross."""
+    targets: np.ndarray | None = None
+    """What to take from the formula's values, where `draw` always gives the same points."""
 
     @property
     def rows_per_point(self) -> int:
@@ -59,7 +61,8 @@ class Block:
         if not (finite := fixed.isfinite().all((0, 1)).cpu().numpy()).all():
             where = place_of(model.problem, points[~finite][0])
             raise InputError(f"{self.name}: a term is infinite or undefined at {where}.")
-        return Batch(self, model.tensor(sites), fixed, model.tensor(weights))
+        targets = None if self.targets is None else model.tensor(self.targets)
+        return Batch(self, model.tensor(sites), fixed, model.tensor(weights), targets)
 
 
 class Sample(Protocol):
@@ -83,13 +86,15 @@ class Batch:
     points: Tensor  # (site, point, axis)
     fixed: Tensor  # (site, value, point)
     weights: Tensor  # (point,)
+    targets: Tensor | None = None  # (expression, point)
 
     def __len__(self) -> int:
         return len(self.weights)
 
     def __getitem__(self, chosen: slice | Tensor) -> "Batch":
         points, fixed = self.points[:, chosen], self.fixed[:, :, chosen]
-        return replace(self, points=points, fixed=fixed, weights=self.weights[chosen])
+        targets = None if self.targets is None else self.targets[:, chosen]
+        return Batch(self.block, points, fixed, self.weights[chosen], targets)
 
     def __add__(self, other: "Batch") -> "Batch":
         return replace(
@@ -117,7 +122,8 @@ class Batch:
             model(self.block.formula, points, fixed, tape)
             for points, fixed in zip(self.points, self.fixed, strict=True)
         )
-        return real_rows((first - opposite[0] if opposite else first) * self.weights)
+        other = opposite[0] if opposite else self.targets
+        return real_rows((first if other is None else first - other) * self.weights)
 
     @torch.no_grad()
     def evaluate(self, model: Model) -> Tensor:
@@ -176,7 +182,16 @@ def strong_form(problem: Problem, built_in: BuiltIn, *, is_plain: bool = False) 
             blocks.append(
                 Block("interface", formula(matching), draw, dimension - 1, is_interface=True)
             )
-    return blocks
+    return [*blocks, readings_block(problem, built_in)] if problem.readings else blocks
+
+
+def readings_block(problem: Problem, built_in: BuiltIn) -> Block:
+    assert problem.readings is not None
+    coordinates, values = problem.readings.coordinates, problem.readings.values
+    points = np.column_stack([coordinates[name] for name in problem.axis_names])
+    formula = lifted(problem, built_in.lifts, [partial(field) for field in values])
+    drawn, targets = (points, None, np.ones(len(points))), np.array(list(values.values()))
+    return Block("readings", formula, lambda *_: drawn, 0, targets=targets)
 
 
 def _has_slope(residual: sympy.Expr) -> bool:

@@ -32,6 +32,7 @@ from pdeloom.problems.structure import solve_for
 from pdeloom.solvers.enrichment.parts import Enrichment
 from pdeloom.solvers.evolution import seam_layer
 from pdeloom.solvers.features import closing_in, guides, nearest
+from pdeloom.solvers.handed import Handed
 from pdeloom.solvers.levels import field_levels
 from pdeloom.solvers.signs import signed_fields
 from pdeloom.solvers.trees import is_storable
@@ -112,8 +113,12 @@ def _datum(
     normals: set[sympy.Symbol],
 ) -> _Datum | None:
     """The equation as a given value or normal derivative on one face of the box, if it is one."""
-    if condition.kind == "initial":
-        axis, end = problem.axis("t"), 0
+    if len(condition.fixed) == 1:
+        ((name, place),) = condition.fixed.items()
+        axis = problem.axis(name)
+        if place not in (axis.low, axis.high):
+            return None
+        end = int(place == axis.high)
     elif part is not None and part.face is not None:
         axis, end = problem.space[part.face[0]], part.face[1]
     else:
@@ -126,8 +131,8 @@ def _datum(
     (given,) = found
     if set(given.axes) - {axis.name} or (value := solve_for(residual, given)) is None:
         return None
-    if any(each.name in problem.unknowns for each in value.free_symbols):
-        return None  # A lift would freeze it at its first guess.
+    if value.has(Handed) or any(each.name in problem.unknowns for each in value.free_symbols):
+        return None  # These change later, and a lift would freeze them.
     value = _on_face(problem, value, axis, end)
     if value.free_symbols and part and problem.region and not problem.region.is_box:
         return None  # A hole may cover some of the face, and there the data do not apply.

@@ -7,13 +7,13 @@ from typing import Self
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from pdeloom.solvers.collocation import Collocation
 from pdeloom.solvers.estimate import Estimate, estimate_error
 from pdeloom.solvers.methods.base import Method, Phase, Start
 from pdeloom.solvers.optimizers.levenberg_marquardt import FIRST_DAMPING, LevenbergMarquardt
 from pdeloom.solvers.scales import calibrate
-from pdeloom.solvers.symptoms import suffers_at_the_edges
 
 _WINDOW = 10
 """Steps over which the residual is averaged, since renewing points makes it noisy."""
@@ -53,17 +53,17 @@ class Candidate:
         generator = torch.Generator().manual_seed(int(rng.integers(2**63)))
         self.model.network.randomise(generator, max(self._fineness, start.detail))
         self.model.to(device)
-        self._points = Collocation(self.model, method.blocks, rng)
+        self.points = Collocation(self.model, method.blocks, rng)
         self._optimizer = LevenbergMarquardt()
         self._opening: Iterator[Phase] = iter(()) if parent else method.opening(self.model, rng)
         self._opening_steps = 0
         self._phase = self._next_phase()
         self._correcting = Phase(0)
         self._gain = _GAIN_OF_CORRECTING
-        self.checked = Estimate(1.0, 1.0)
+        self.checked = Estimate.uniform(self.model, 1)
         if parent is None:
-            calibrate(self.model, self._points.batches)
-            self._points.balance()
+            calibrate(self.model, self.points.batches)
+            self.points.balance()
         else:
             self._inherit(parent)
         self._residuals: list[float] = []
@@ -76,22 +76,22 @@ class Candidate:
         if not self._phase.steps:
             self._phase = self._next_phase()
         if self._residuals:
-            self._points.renew()
-            if len(self._residuals) % _BALANCE_EVERY == 0:
-                self._points.balance()
+            self.points.renew()
+            if len(self._residuals) % _BALANCE_EVERY == 0 or self.model.fits_constants:
+                self.points.balance()
         phases = (self._phase, self._correcting)
         tethers = [tether for phase in phases if phase.steps for tether in phase.tethers]
-        residual = self._optimizer.step(self._points.system(tethers))
-        self._residuals.append(self._points.residual() if tethers else residual)
+        residual = self._optimizer.step(self.points.system(tethers))
+        self._residuals.append(self.points.residual() if tethers else residual)
         self._phase, self._correcting = (p._replace(steps=max(p.steps - 1, 0)) for p in phases)
         self._seconds += time.perf_counter() - began
         return self._residuals[-1]
 
-    def check(self) -> float:
+    def check(self, least_variations: Tensor | None = None) -> float:
         """Estimate the error, at the cost of about four steps. The next steps then correct it."""
         if self._checked_after != len(self._residuals):
             before = self.estimate
-            self.checked = estimate_error(self._points, self._optimizer.damping)
+            self.checked = estimate_error(self.points, self.damping, least_variations)
             if self._checked_after and self.steps_since_check == _CORRECTING_STEPS:
                 self._gain = min(max(before / self.estimate, 1), _GAIN_OF_CORRECTING)
             self._checked_after = len(self._residuals)
@@ -100,11 +100,12 @@ class Candidate:
         return self.estimate
 
     @property
+    def damping(self) -> float:
+        return self._optimizer.damping
+
+    @property
     def estimate(self) -> float:
         return self.checked.strict
-
-    def suffers_at_the_edges(self) -> bool:
-        return suffers_at_the_edges(self._points)
 
     @property
     def is_correcting(self) -> bool:
@@ -155,7 +156,7 @@ class Candidate:
 
     def _inherit(self, parent: Self) -> None:
         self.model.inherit(parent.model)
-        self._points.balance()
-        self._points.batches = self._points.fresh_batches()
-        self._optimizer.damping = min(FIRST_DAMPING, 100 * parent._optimizer.damping)
+        self.points.balance()
+        self.points.batches = self.points.fresh_batches()
+        self._optimizer.damping = min(FIRST_DAMPING, 100 * parent.damping)
         self.checked = parent.checked

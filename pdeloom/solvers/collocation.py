@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from pdeloom.problems.density import FEW_AXES
 from pdeloom.solvers.blocks import Batch, Block
 from pdeloom.solvers.model import Model
+from pdeloom.solvers.networks.constants import Constants
 from pdeloom.solvers.scales import root_mean_square
 from pdeloom.solvers.system import System
 from pdeloom.solvers.tether import Tether
@@ -67,13 +69,24 @@ class Collocation:
             pairs = zip(factors, self.factors, strict=True)
             factors = [old * (level * new / old).sqrt() for new, old in pairs]
         self.factors = factors
+        if self.model.constants and self.model.fits_constants:
+            self._rescale(self.model.constants)
+
+    def _rescale(self, constants: Constants) -> None:
+        """Give each constant a unit in which it matters as much as a typical weight does."""
+        constants.settle(constants.values(), constants.units)
+        samples = [batch[:_BALANCE_SAMPLE] for batch in self.batches]
+        slabs = System(self.model, samples, self.factors).jacobian_slabs()
+        columns = root_mean_square(torch.cat([slab for slab, _ in slabs]).T)
+        count = len(constants.units)
+        gains = (root_mean_square(columns[: -2 * count]) / columns[-count:]).nan_to_num(1, 1, 1)
+        constants.settle(constants.anchors, 3 * gains * constants.units)
 
     def _inverse_sensitivity(self, batch: Batch) -> Tensor:
         sample = batch[self.model.tensor(self._rng.permutation(len(batch))[:_BALANCE_SAMPLE])]
-        ones = self.model.scales.new_ones(batch.block.rows_per_point)
         # An enrichment's terms are left out: they solve the equations and feel only conditions.
         width = sum(p.numel() for p in self.model.network.parameters() if p.requires_grad)
-        system = System(self.model, [sample], [ones])
+        system = System.of(self.model, sample)
         rows = system.per_equation(lambda slab: root_mean_square(slab[:, :width]))
         sensitivity = root_mean_square(rows)
         return sensitivity.reciprocal().where(sensitivity > 0, 1)

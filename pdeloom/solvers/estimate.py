@@ -33,33 +33,64 @@ _LEAST_VARIATION = 1e-9
 
 
 class Estimate(NamedTuple):
-    error: float
-    """Relative l2, for the worst field."""
-    strict: float
-    """The same against each field's variation about its mean, which no offset changes."""
+    """Each tensor has a root mean square for each field."""
+
+    errors: Tensor
+    sizes: Tensor
+    variations: Tensor
+    """About the field's mean."""
     worst_place: np.ndarray | None = None
+    step: Tensor | None = None
+    """The change of the weights that would remove the error, if the fields were linear in them."""
     corrections: Sequence[Tether] = ()
     """They pull the fields toward where the estimate says that they should be."""
 
+    @classmethod
+    def uniform(cls, model: Model, error: float) -> "Estimate":
+        ones = torch.ones_like(model.scales)
+        return cls(error * ones, ones, ones)
 
-def estimate_error(collocation: Collocation, damping: float) -> Estimate:
+    @classmethod
+    def joined(cls, parts: Sequence["Estimate"], measures: Sequence[float]) -> "Estimate":
+        """Of a domain made of these parts."""
+        shares = parts[0].errors.new_tensor(measures) / sum(measures)
+        stacked = torch.stack([torch.stack([p.errors, p.sizes, p.variations]) for p in parts], -1)
+        errors, sizes, variations = (stacked.square() @ shares).sqrt()
+        worst = max(parts, key=lambda part: float((part.errors / sizes).max()))
+        return cls(errors, sizes, variations, worst.worst_place)
+
+    @property
+    def strict(self) -> float:
+        """The worst field's error against its variation, which no offset changes."""
+        return self._against(self.variations)
+
+    @property
+    def error(self) -> float:
+        """Relative l2, for the worst field. An offset must not flatter a very rough estimate."""
+        return self._against(self.sizes) if self.strict < _RESOLVED else self.strict
+
+    def _against(self, sizes: Tensor) -> float:
+        return max(float((self.errors / sizes).nan_to_num(math.inf, math.inf).max()), _ROUNDING)
+
+
+def estimate_error(
+    collocation: Collocation, damping: float, least_variations: Tensor | None = None
+) -> Estimate:
     """`damping` is what training has come down to."""
     model, batches = collocation.model, collocation.fresh_batches(_POINTS_PER_TRAINING_POINT)
     system = System(model, batches, collocation.factors)
     linear = Linearisation(system, damping := damping * _LESS_DAMPING)
     residual = float(linear.residuals.norm())
     if residual == 0:
-        return Estimate(_ROUNDING, _ROUNDING)
+        return Estimate.uniform(model, 0)
     if not math.isfinite(residual) or (solver := linear.damped(damping)) is None:
-        return Estimate(math.inf, math.inf)
+        return Estimate.uniform(model, math.inf)
     step = solver.inverse(linear.gradient)
     explained = min(max(solver.promised_decrease(step) / residual**2, 1e-12), 1)
 
     fields = batches[0].of_fields(model)
     values = fields.evaluate(model)
-    changes = System(model, [fields], [values.new_ones(len(values))]).per_equation(
-        lambda slab: slab @ step
-    )
+    changes = System.of(model, fields).response(step)
     with model.silenced():
         lifts, residual_of_lifts = fields.evaluate(model), float(system.residuals().norm())
     # The rest of the residual costs at least as much error as the part that was explained. Where
@@ -69,27 +100,28 @@ def estimate_error(collocation: Collocation, damping: float) -> Estimate:
     left = residual / max(residual_of_lifts, residual)
     learned = torch.maximum(_per_field(model, values - lifts), left**0.25 * model.scales.abs() / 10)
     errors = torch.maximum(seen, learned * (1 - explained) ** 2 * left)
-    error, strict = _relative(model, errors, values, fields.weights)
-    if not math.isfinite(strict):
-        return Estimate(math.inf, math.inf)
+    sizes, variations = _yardsticks(model, errors, values, fields.weights)
+    if least_variations is not None:
+        variations = variations.maximum(least_variations)
     misfits = (changes / _rows_of(seen, changes)[:, None]).nan_to_num().norm(dim=0) / fields.weights
     place = fields.points[0, misfits.argmax()].cpu().numpy()
-    return Estimate(error, strict, place, _tethers(model, fields, values - changes, seen))
+    tethers = _tethers(model, fields, values - changes, seen)
+    stated = slice(model.stated_fields)
+    return Estimate(errors[stated], sizes[stated], variations[stated], place, step, tethers)
 
 
-def _relative(model: Model, errors: Tensor, values: Tensor, weights: Tensor) -> tuple[float, float]:
-    """The worst field's error against its size, and against its variation."""
+def _yardsticks(
+    model: Model, errors: Tensor, values: Tensor, weights: Tensor
+) -> tuple[Tensor, Tensor]:
+    """Each field's size and variation. Where one is zero but for the error, a larger stands in."""
     shares = weights / weights.max()
     means = (values @ shares / (shares @ shares))[:, None] * shares
     sizes, variations = _per_field(model, values), _per_field(model, values - means)
     is_flat, is_zero = (
         (each < 3 * errors) & (each < 1e-3 * model.scales.abs()) for each in (variations, sizes)
     )
-    sizes = torch.where(is_zero, sizes.max(), sizes)
-    variations = torch.where(is_flat, sizes, variations.maximum(_LEAST_VARIATION * sizes))
-    error, strict = (max(float((errors / each).max()), _ROUNDING) for each in (sizes, variations))
-    # Until the variation is resolved, a large offset would only flatter a rough estimate.
-    return error if strict < _RESOLVED else strict, strict
+    sizes = torch.where(is_zero | (sizes == 0), sizes.max(), sizes)
+    return sizes, torch.where(is_flat, sizes, variations.maximum(_LEAST_VARIATION * sizes))
 
 
 def _rows_of(by_field: Tensor, rows: Tensor) -> Tensor:

@@ -13,6 +13,7 @@ from pdeloom.problems import (
     partial,
     partials,
     substitute_fields,
+    symbol,
 )
 from pdeloom.problems.structure import initial_values, solve_for
 
@@ -42,9 +43,10 @@ def amplification(problem: Problem) -> sympy.Expr:
     time, fields = problem.time, dict.fromkeys(problem.fields, sympy.S.Zero)
     fields |= initial_values(problem)
     probes = problem.bind(problem.sample(256, np.random.default_rng(0), "lattice"))
+    guesses = {symbol(name): sympy.Float(guess) for name, guess in problem.unknowns.items()}
     growth, mean = sympy.S.Zero, 0.0
     for field, rate in rates(problem):
-        local = substitute_fields(derivative(rate, partial(field)), fields)
+        local = substitute_fields(derivative(rate, partial(field)), fields).xreplace(guesses)
         local = sympy.re(local, evaluate=False) if problem.is_complex else local
         values = evaluate(local, probes)
         if np.isfinite(values).all() and (size := float(np.mean(np.maximum(values, 0)))) > mean:

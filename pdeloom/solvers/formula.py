@@ -8,7 +8,8 @@ import sympy
 import torch
 from torch import Tensor
 
-from pdeloom.problems import Partial, Problem, evaluate, partials
+from pdeloom.problems import Partial, Problem, evaluate, partials, symbol
+from pdeloom.problems.symbols import symbols_in
 from pdeloom.solvers.functions import TORCH
 from pdeloom.solvers.jets import Basis, Derivative, Laplacian
 
@@ -25,6 +26,7 @@ class Formula:
         self.problem = problem
         self.number_type = complex if problem.is_complex else float
         self._axis_numbers = {name: number for number, name in enumerate(problem.axis_names)}
+        self._unknowns = [symbol(name) for name in problem.unknowns]
         self._fixed: dict[sympy.Expr, sympy.Symbol] = {}
         self._derivatives: dict[sympy.Symbol, tuple[str, Derivative]] = {}
         self._laplacians: dict[sympy.Symbol, tuple[str, Laplacian]] = {}
@@ -53,7 +55,7 @@ class Formula:
             row[:] = evaluate(expression, bound)
         return values
 
-    def __call__(self, fields: Tensor, fixed: Tensor) -> Tensor:
+    def __call__(self, fields: Tensor, fixed: Tensor, constants: Tensor | None = None) -> Tensor:
         """Shaped (expression, point), from the fields' jets (channel, field, point)."""
         values = {
             name: row.real if row.is_complex() and expression.is_real else row
@@ -61,21 +63,25 @@ class Formula:
         }
         rows = fields.flatten(0, 1).unbind()
         values |= {name: rows[row] for name, row in self._rows.items()}
+        values |= dict(zip(self._unknowns, () if constants is None else constants, strict=True))
         zero = fields.new_zeros(fields.shape[2])
         return torch.stack([zero + evaluate(each, values, TORCH) for each in self._skeletons])
+
+    def _is_fixed(self, node: sympy.Basic) -> bool:
+        return not partials(node) and symbols_in(node).isdisjoint(self._unknowns)
 
     def _split(self, node: sympy.Basic) -> sympy.Basic:
         if isinstance(node, Partial):
             derivative = tuple(sorted(self._axis_numbers[axis] for axis in node.axes))
             self._derivatives[node] = (node.field, derivative)
             return node
-        if not node.free_symbols:
+        if not node.free_symbols or node in self._unknowns:
             return node
-        if isinstance(node, sympy.Expr) and not partials(node):
+        if isinstance(node, sympy.Expr) and self._is_fixed(node):
             return self._fixed.setdefault(node, sympy.Dummy())
         if not (node.is_Add or node.is_Mul):
             return node.func(*map(self._split, node.args))
-        fixed, changing = sympy.sift(node.args, lambda part: not partials(part), binary=True)
+        fixed, changing = sympy.sift(node.args, self._is_fixed, binary=True)
         fused, changing = self._fuse_laplacians(changing) if node.is_Add else ([], changing)
         return node.func(self._split(node.func(*fixed)), *fused, *map(self._split, changing))
 

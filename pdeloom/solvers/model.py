@@ -16,6 +16,7 @@ from pdeloom.solvers.expression_jets import expression_jets
 from pdeloom.solvers.formula import Formula
 from pdeloom.solvers.jets import Basis
 from pdeloom.solvers.networks.base import Network
+from pdeloom.solvers.networks.constants import Constants
 from pdeloom.solvers.networks.frame import Frame
 from pdeloom.solvers.networks.layers import Dense, Tape
 
@@ -37,6 +38,13 @@ class Model(nn.Module):
         self._terms = [Dense(1, len(each), self._parts) for each in terms]
         for number, layer in enumerate(self._terms):
             self.add_module(f"terms{number}", layer)
+        self.constants = Constants(problem.unknowns.values()) if problem.unknowns else None
+        self.stated_fields = len(problem.fields)
+        """How many of the fields are the user's. A method may add more of its own."""
+
+    @property
+    def fits_constants(self) -> bool:
+        return self.constants is not None and self.constants.layer.bias.requires_grad
 
     @property
     def parameter_count(self) -> int:
@@ -45,7 +53,8 @@ class Model(nn.Module):
     def inherit(self, smaller: Self) -> None:
         """Take over the function that a model with a smaller network has learned."""
         self.network.inherit(smaller.network)
-        own = {k: v for k, v in smaller.state_dict().items() if not k.startswith("network.")}
+        others = ("network.",) if self.fits_constants else ("network.", "constants.")
+        own = {k: v for k, v in smaller.state_dict().items() if not k.startswith(others)}
         self.load_state_dict(own, strict=False)
 
     def fixed_values(
@@ -65,7 +74,8 @@ class Model(nn.Module):
     ) -> Tensor:
         """The formula's expressions, shaped (expression, point)."""
         fixed, known = fixed[: formula.fixed_count], fixed[formula.fixed_count :].real
-        return self.from_outputs(formula, self.outputs(formula.basis, points, known, tape), fixed)
+        outputs = self.outputs(formula.basis, points, known, tape)
+        return self.from_outputs(formula, outputs, fixed, tape)
 
     def outputs(self, basis: Basis, points: Tensor, known: Tensor, tape: Tape | None) -> Tensor:
         """The enriched network's jets, (channel, output, point), given the enrichment's own."""
@@ -85,11 +95,14 @@ class Model(nn.Module):
             outputs = outputs + torch.stack(sums, 2).flatten(1, 2)
         return outputs
 
-    def from_outputs(self, formula: Formula, outputs: Tensor, fixed: Tensor) -> Tensor:
+    def from_outputs(
+        self, formula: Formula, outputs: Tensor, fixed: Tensor, tape: Tape | None = None
+    ) -> Tensor:
         """The same, from the network's jets."""
         if self.problem.is_complex:
             outputs = torch.complex(*outputs.chunk(2, 1))
-        return formula(outputs * self.scales[:, None], fixed)
+        constants = self.constants(outputs.shape[-1], tape) if self.constants else None
+        return formula(outputs * self.scales[:, None], fixed, constants)
 
     @torch.no_grad()
     def evaluate(

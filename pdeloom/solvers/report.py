@@ -13,6 +13,7 @@ REASONS = {
     "stalled": "Larger networks no longer lower the error. The solution may be singular or may"
     " not exist, or the tolerance may be too close to rounding.",
     "doubtful": "The estimate met the tolerance, but it cannot be trusted. The notes say why.",
+    "unidentifiable": "The readings do not determine all the constants. The notes say which.",
     "finished": "The paper recipe ran to its end without an estimate below the tolerance.",
     "diverged": "The loss kept becoming infinite or undefined, even with shorter steps.",
     "interrupted": "Training was interrupted before it reached the tolerance.",
@@ -45,7 +46,7 @@ class Report:
     architecture: dict[str, Any]
     device: str
     notes: list[str] = field(default_factory=list)
-    unknowns: dict[str, dict[str, float]] = field(default_factory=dict)
+    unknowns: dict[str, dict[str, float | None]] = field(default_factory=dict)
     relative_l2: float | None = None
     """Against a true answer, where one is known. Set by scoring, as are the next two."""
     reference: dict[str, Any] | None = None

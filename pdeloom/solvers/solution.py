@@ -1,6 +1,6 @@
 """A trained model, as a function of the problem's axes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,6 +27,8 @@ class Solution:
     settings: Settings
     report: Report
     history: list[Progress]
+    later: Sequence[Model] = ()
+    """If `model` covers only a first window, those of the rest."""
 
     def __repr__(self) -> str:
         report = self.report
@@ -45,22 +47,30 @@ class Solution:
 
     def evaluate(self, points: ArrayLike, expressions: Mapping[str, str] | None = None) -> Arrays:
         """The fields, or named expressions such as {"flux": "-k*u_x"}, at points (N, axes)."""
-        problem, model, points = self.problem, self.model, np.asarray(points, float)
+        problem, points = self.problem, np.asarray(points, float)
         wanted = {field: partial(field) for field in problem.fields}
         if expressions is not None:
             wanted = {name: problem.expression(text) for name, text in expressions.items()}
-        formula = lifted(model.problem, model.built_in.lifts, list(wanted.values()))
-        inside = problem.contains(points)
-        values = np.full((len(wanted), len(points)), np.nan, formula.number_type)
+        values = np.full(
+            (len(wanted), len(points)), np.nan, complex if problem.is_complex else float
+        )
         if problem.is_complex:
             values.imag = np.nan
-        values[:, inside] = model.evaluate(formula, points[inside])
+        waiting = np.flatnonzero(problem.contains(points))
+        for model in (self.model, *self.later):
+            low, high = model.problem.bounds.T
+            on_box = np.clip(points[waiting], *problem.bounds.T) if self.later else low
+            is_own = np.broadcast_to(((low <= on_box) & (on_box <= high)).all(-1), len(waiting))
+            own, waiting = waiting[is_own], waiting[~is_own]
+            if len(own):
+                formula = lifted(model.problem, model.built_in.lifts, list(wanted.values()))
+                values[:, own] = model.evaluate(formula, points[own])
         return dict(zip(wanted, values, strict=True))
 
     @property
     def is_separable(self) -> bool:
         """Whether the model has `gates` and `factors`."""
-        return isinstance(self.model.network, Mixture)
+        return isinstance(self.model.network, Mixture) and not self.later
 
     @torch.no_grad()
     def gates(self, points: ArrayLike) -> np.ndarray:

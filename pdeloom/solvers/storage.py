@@ -5,6 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import h5py
 import numpy as np
 import torch
 
@@ -17,43 +18,40 @@ from pdeloom.solvers.devices import find_device
 from pdeloom.solvers.enrichment.parts import Enrichment
 from pdeloom.solvers.methods.making import make_method
 from pdeloom.solvers.methods.own import OwnMethod
+from pdeloom.solvers.model import Model
 from pdeloom.solvers.networks.base import Architecture
+from pdeloom.solvers.networks.plain import Plain
 from pdeloom.solvers.report import SOLUTION_FILE, Progress, Report
 from pdeloom.solvers.settings import Settings
 from pdeloom.solvers.solution import Solution
 from pdeloom.solvers.trees import from_tree, to_tree
+from pdeloom.solvers.windows import cut
 
 FORMAT_VERSION = 1
 _FORMULAS = ("inputs", "factors", "start_factors")
 
 
 def save_solution(solution: Solution, folder: Path) -> None:
-    problem, built_in = solution.problem, solution.model.built_in
+    problem = solution.problem
     with create_hdf5(folder / SOLUTION_FILE) as file:
         file.attrs.update(
             format_version=FORMAT_VERSION,
             name=problem.name,
             problem=problem.text,
             files=json.dumps(problem.files),
-            lifts=json.dumps({field: to_tree(lift) for field, lift in built_in.lifts.items()}),
-            enrichment=json.dumps(_enrichment_as_trees(built_in.enrichment)),
             settings=json.dumps(solution.settings.as_json()),
             report=json.dumps(asdict(solution.report)),
         )
         if isinstance(own := solution.settings.method, OwnMethod):
             file.attrs["base"] = "" if own.module else own.base
-        arrays = {
-            "built-in/vanishing": built_in.vanishing,
-            "built-in/periodic": built_in.periodic,
-            **{f"weights/{name}": each.cpu() for name, each in solution.model.state_dict().items()},
-            **{
-                f"history/{name}": [getattr(step, name) for step in solution.history]
-                for name in Progress._fields
-            },
-        }
-        for name, values in arrays.items():
-            array = np.asarray(values)
-            file.create_dataset(name, data=array, fletcher32=bool(array.ndim and array.size))
+        for name in Progress._fields:
+            _write(file, f"history/{name}", [getattr(step, name) for step in solution.history])
+        _write_model(file, solution.model)
+        for number, model in enumerate(solution.later):
+            group = file.create_group(f"later/{number}")
+            group.attrs["method"] = "pinn" if isinstance(model.network, Plain) else "3d"
+            group.attrs["architecture"] = json.dumps(asdict(model.network.architecture))
+            _write_model(group, model)
     with atomic_path(folder / "report.json") as path:
         path.write_text(json.dumps(solution.report.as_json(), indent=2) + "\n", encoding="utf-8")
 
@@ -71,10 +69,6 @@ def load_solution(
         stated = file.attrs
         problem = Problem.from_text(stated["problem"], json.loads(stated["files"]), stated["name"])
         report = Report(**json.loads(stated["report"]))
-        vanishing, periodic = file["built-in/vanishing"][...], file["built-in/periodic"][...]
-        lifts = {field: from_tree(tree) for field, tree in json.loads(stated["lifts"]).items()}
-        enrichment = _enrichment_from(json.loads(stated.get("enrichment", "{}")))
-        built_in = BuiltIn(lifts, vanishing, tuple(periodic.tolist()), enrichment=enrichment)
         choices = json.loads(stated["settings"])
         if "base" in stated:
             if not stated["base"] and not (method and method.module):
@@ -85,17 +79,52 @@ def load_solution(
             choices["method"] = method or OwnMethod(report.method, base=stated["base"])
         settings = Settings(**choices)
         chosen = settings.method if isinstance(settings.method, OwnMethod) else report.method
-        method_used = make_method(chosen, problem, built_in, settings)
-        model = method_used.model(Architecture(**report.architecture))
-        try:
-            model.load_state_dict(
-                {name: torch.tensor(a[()]) for name, a in file["weights"].items()}
-            )
-        except RuntimeError as error:
-            raise InputError(f"The weights in {path} do not fit {chosen}. {error}") from None
+        stored = [(file, chosen, report.architecture)]
+        for group in (file[f"later/{number}"] for number in range(len(file.get("later", ())))):
+            stored.append((group, group.attrs["method"], json.loads(group.attrs["architecture"])))
+        model, *later = (_read_model(*each, problem, settings).to(target) for each in stored)
         columns = (file["history"][name][...].tolist() for name in Progress._fields)
         history = list(map(Progress, *columns))
-    return Solution(problem, model.to(target), settings, report, history)
+    return Solution(problem, model, settings, report, history, later)
+
+
+def _write(group: h5py.Group, name: str, values: Any) -> None:
+    array = np.asarray(values)
+    group.create_dataset(name, data=array, fletcher32=bool(array.ndim and array.size))
+
+
+def _write_model(group: h5py.Group, model: Model) -> None:
+    built_in = model.built_in
+    group.attrs["lifts"] = json.dumps({field: to_tree(f) for field, f in built_in.lifts.items()})
+    group.attrs["enrichment"] = json.dumps(_enrichment_as_trees(built_in.enrichment))
+    _write(group, "bounds", model.problem.bounds)
+    _write(group, "built-in/vanishing", built_in.vanishing)
+    _write(group, "built-in/periodic", built_in.periodic)
+    for name, values in model.state_dict().items():
+        _write(group, f"weights/{name}", values.cpu())
+
+
+def _read_model(
+    group: h5py.Group,
+    chosen: str | OwnMethod,
+    sizes: dict[str, Any],
+    problem: Problem,
+    settings: Settings,
+) -> Model:
+    bounds = group["bounds"][...] if "bounds" in group else problem.bounds
+    for number in np.flatnonzero((bounds != problem.bounds).any(1)):
+        problem = cut(problem, problem.axis_names[number], *bounds[number].tolist())
+    vanishing, periodic = group["built-in/vanishing"][...], group["built-in/periodic"][...]
+    lifts = {field: from_tree(tree) for field, tree in json.loads(group.attrs["lifts"]).items()}
+    enrichment = _enrichment_from(json.loads(group.attrs.get("enrichment", "{}")))
+    built_in = BuiltIn(lifts, vanishing, tuple(periodic.tolist()), enrichment=enrichment)
+    model = make_method(chosen, problem, built_in, settings).model(Architecture(**sizes))
+    try:
+        model.load_state_dict({name: torch.tensor(a[()]) for name, a in group["weights"].items()})
+    except RuntimeError as error:
+        path = group.file.filename
+        raise InputError(f"The weights in {path} do not fit {chosen}. {error}") from None
+    return model
 
 
 def _enrichment_as_trees(enrichment: Enrichment) -> dict[str, Any]:

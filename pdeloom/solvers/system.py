@@ -43,6 +43,11 @@ class System:
         ]
         self._chunks += [(tether, factor[:, None]) for tether, factor in tethers]
 
+    @classmethod
+    def of(cls, model: Model, batch: Batch) -> "System":
+        """One batch, unweighted."""
+        return cls(model, [batch], [model.scales.new_ones(batch.block.rows_per_point)])
+
     @property
     def weights(self) -> Tensor:
         return parameters_to_vector(self._parameters).detach()
@@ -86,6 +91,10 @@ class System:
         parts = numbers.split([len(chunk) * len(factor) for chunk, factor in self._chunks])
         return torch.cat([part.view(len(self._chunks[0][1]), -1) for part in parts], 1)
 
+    def response(self, step: Tensor) -> Tensor:
+        """For a single batch: J step, shaped (equation, point)."""
+        return self.per_equation(lambda slab: slab @ step)
+
     def _residuals(self) -> Iterator[Tensor]:
         return (chunk.residuals(self.model) * factor for chunk, factor in self._chunks)
 
@@ -100,7 +109,9 @@ class System:
         tape = [visit for visit in tape if visit.layer.weight.requires_grad]
         outputs = [visit.output for visit in tape]
         for equation, jacobian in zip(values, columns.split(len(chunk), 1), strict=True):
-            sensitivities = torch.autograd.grad(equation.sum(), outputs, retain_graph=True)
+            sensitivities = torch.autograd.grad(
+                equation.sum(), outputs, retain_graph=True, materialize_grads=True
+            )
             for visit, sensitivity in zip(tape, sensitivities, strict=True):
                 by_weight, by_bias = (
                     jacobian[self._columns[parameter]].unflatten(0, parameter.shape)

@@ -4,10 +4,12 @@ No choice depends on the clock until the time limit is near, so a seed repeats a
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+from torch import Tensor
 
 from pdeloom.problems.density import FEW_AXES
 from pdeloom.solvers.candidate import Candidate
@@ -16,6 +18,7 @@ from pdeloom.solvers.journal import Checkpoint, EndOfTrainingError, Journal
 from pdeloom.solvers.methods.base import Method, Start
 from pdeloom.solvers.model import Model
 from pdeloom.solvers.networks.base import Architecture
+from pdeloom.solvers.symptoms import suffers_at_the_edges
 
 _MARGIN = 0.5
 """Training aims at this share of `tol`, since the estimate may be low by about as much."""
@@ -28,6 +31,31 @@ _STEPS_TO_FINISH = 11
 _COST_OF_GROWING = 3.5
 _MOST_PARAMETERS = {"cpu": 4500, "cuda": 20000}
 _MOST_SETBACKS = 3
+
+
+GIVEN_UP = "given-up"
+
+
+class Aim(NamedTuple):
+    tol: float
+    hopeless: float = math.inf
+    """If no plain network's first size gets below this error, training ends as `GIVEN_UP`."""
+    least_variations: Tensor | None = None
+    deadline: float = math.inf
+    is_part: bool = False
+    """Whether the problem is only a part of the user's, so that its error is not theirs."""
+
+
+class Trained(NamedTuple):
+    """The best that training found. Each point belongs to the first of `models` that holds it."""
+
+    status: str
+    method: Method
+    models: Sequence[Model]
+    estimate: Estimate
+    start: Start
+    candidate: Candidate
+    unknowns: Mapping[str, dict[str, float | None]] = {}
 
 
 @dataclass
@@ -49,28 +77,39 @@ class _Lineage:
 
 
 class Training:
-    """Each entry is a method and one of its starts. The last method may be enriched further."""
+    """Each entry is a method and one of its starts. The last method may be enriched further.
 
-    def __init__(self, entries: Sequence[tuple[Method, Start]], journal: Journal) -> None:
+    The first method goes on from the network of an `earlier` training, if that fits it.
+    """
+
+    def __init__(
+        self,
+        entries: Sequence[tuple[Method, Start]],
+        journal: Journal,
+        aim: Aim | None = None,
+        earlier: Trained | None = None,
+    ) -> None:
         self._lineages = [_Lineage(method, start, start.tried_above) for method, start in entries]
         self._journal, self._to_enrich = journal, [entries[-1][0]]
-        self.method, self.estimate = entries[0][0], Estimate(math.inf, math.inf)
-        """Those of the best model."""
         self._settings, self._device = journal.settings, journal.device
-        self._rng = np.random.default_rng(self._settings.seed)
-        self._attempts, self._seconds_per_step = 0, 0.0
-        self._best: Checkpoint | None = None
+        self._aim = aim or Aim(self._settings.tol)
+        self._rng = np.random.default_rng(self._settings.seed + len(journal.history))
+        self._attempts = journal.history[-1].attempt if journal.history else 0
+        self._seconds_per_step = 0.0
+        self._best: tuple[Trained, Checkpoint] | None = None
         self._latest: _Lineage | None = None
+        if earlier and _has_the_same_weights(entries[0][0], earlier.models[0]):
+            self._lineages = [_Lineage(entries[0][0], earlier.start, 0, earlier.candidate)]
 
-    def run(self) -> str:
-        """Train, and return the status."""
+    def run(self) -> Trained:
         try:
             while alive := [each for each in self._lineages if each.setbacks < _MOST_SETBACKS]:
                 lineage = min(alive, key=lambda each: each.promise)
                 candidate = lineage.candidate = self._next_candidate(lineage)
                 self._train(candidate, lineage.start.patience)
                 lineage.record(candidate.estimate)
-                self._enrich_further(candidate)
+                if not self._enrich_further(candidate) and self._is_hopeless(candidate):
+                    raise EndOfTrainingError(GIVEN_UP)
             status = "stalled"
         except EndOfTrainingError as end:
             (status,) = end.args
@@ -78,17 +117,23 @@ class Training:
             if self._best is None:
                 raise
             status = "interrupted"
-        return "converged" if self._journal.estimate < self._settings.tol else status
-
-    def best_model(self) -> Model:
         assert self._best is not None
-        return self._best.restore()
+        best, checkpoint = self._best
+        checkpoint.restore()
+        error = best.estimate.strict if self._aim.is_part else best.estimate.error
+        return best._replace(status="converged" if error < self._aim.tol else status)
+
+    def _is_hopeless(self, latest: Candidate) -> bool:
+        has_tried_depth = latest.model.network.architecture.depth > 2
+        least = min(each.least_error for each in self._lineages)
+        return has_tried_depth and least > self._aim.hopeless
 
     def _next_candidate(self, lineage: _Lineage) -> Candidate:
         start, parent = lineage.start, lineage.candidate
         if parent is not None:
-            larger = self._grown(lineage.method, parent.model.network.architecture)
-            start = start._replace(architecture=larger)
+            size = parent.model.network.architecture
+            size = self._grown(lineage.method, size) if self._latest else size
+            start = start._replace(architecture=size)
             self._seconds_per_step = _COST_OF_GROWING * parent.seconds_per_step
         if self._latest is not None and self._limit_reached(2 * _STEPS_TO_FINISH):
             # A new network would not get far, so the rest of the time goes to the best so far.
@@ -101,13 +146,15 @@ class Training:
         self._latest = lineage
         return Candidate(lineage.method, start, self._rng, self._device, parent)
 
-    def _enrich_further(self, stalled: Candidate) -> None:
+    def _enrich_further(self, stalled: Candidate) -> bool:
         """Once, if the network seems to lack singular terms, start afresh with all of them."""
         if len(stalled.model.problem.axes) > FEW_AXES or not self._to_enrich:
-            return
-        if stalled.suffers_at_the_edges() and (method := self._to_enrich.pop().thorough()):
+            return False
+        method = suffers_at_the_edges(stalled.points) and self._to_enrich.pop().thorough()
+        if method:
             starts = method.starts(self._settings)
             self._lineages[:0] = [_Lineage(method, each, each.tried_above) for each in starts]
+        return bool(method)
 
     def _grown(self, method: Method, architecture: Architecture) -> Architecture:
         """The next size, or the same one again where steps would get too slow to be of use."""
@@ -117,7 +164,7 @@ class Training:
 
     def _train(self, candidate: Candidate, patience: int | None) -> None:
         """Until the candidate stalls, or with no `patience` given, until training ends."""
-        goal = _MARGIN * self._settings.tol
+        goal = _MARGIN * self._aim.tol
         if candidate.is_solved_by_lifts:
             self._check(candidate)
         while patience is None or not candidate.has_stalled(goal, patience):
@@ -148,14 +195,26 @@ class Training:
             raise
 
     def _check(self, candidate: Candidate) -> None:
-        estimate = candidate.check()
-        if self._best is None or estimate < self.estimate.strict:
-            assert self._latest is not None
-            self._best, self.method = Checkpoint(candidate.model), self._latest.method
-            self.estimate = candidate.checked
-            self._journal.record_estimate(self.estimate.error)
-        if estimate < _MARGIN * self._settings.tol:
+        estimate, lineage = candidate.check(self._aim.least_variations), self._latest
+        if self._best is None or estimate < self._best[0].estimate.strict:
+            assert lineage is not None
+            model, checked = candidate.model, candidate.checked
+            trained = Trained("running", lineage.method, [model], checked, lineage.start, candidate)
+            self._best = trained, Checkpoint(model)
+            if not self._aim.is_part:
+                self._journal.record_estimate(checked.error)
+        if estimate < _MARGIN * self._aim.tol:
             raise EndOfTrainingError("converged")
 
     def _limit_reached(self, steps_in_reserve: int) -> str | None:
-        return self._journal.limit_reached((1 + steps_in_reserve) * self._seconds_per_step)
+        needed = (1 + steps_in_reserve) * self._seconds_per_step
+        is_late = self._journal.seconds > self._aim.deadline
+        return self._journal.limit_reached(needed) or ("time-limit" if is_late else None)
+
+
+def _has_the_same_weights(method: Method, model: Model) -> bool:
+    twin = method.model(model.network.architecture)
+    shapes = [[each.shape for each in m.parameters()] for m in (twin, model)]
+    return shapes[0] == shapes[1] and np.array_equal(
+        twin.built_in.vanishing, model.built_in.vanishing
+    )

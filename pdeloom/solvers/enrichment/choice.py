@@ -22,7 +22,7 @@ def enrich(problem: Problem, *, is_thorough: bool = False) -> Enrichment:
     found = near_holes(problem) + across_interfaces(problem)
     if len(problem.axes) > FEW_AXES:
         return replace(found, foci=())
-    if problem.time:
+    if any(condition.kind == "initial" for condition in problem.conditions):
         found += start_layers(problem, everywhere=is_thorough)
     if problem.is_linear or is_thorough:
         found += thin_layers(problem, field_levels(problem))

@@ -19,7 +19,6 @@ from pdeloom.problems import (
     evaluate,
     partial,
     partials,
-    symbol,
     total_derivative,
 )
 from pdeloom.problems.switches import level_functions, switches
@@ -142,7 +141,7 @@ def _balances(problem: Problem, equation: Equation, normal: dict[str, Expr]) -> 
     yield from (flux for name, flux in inner if name in normal)
     outer = {key: slope for key, slope in slopes.items() if key not in inner and key[0] != "t"}
     rng = np.random.default_rng(0)
-    values = problem.bind(_probes(problem)) | {symbol(n): v for n, v in problem.unknowns.items()}
+    values = problem.bind(_probes(problem))
     held = set().union(partials(equation.residual), *map(partials, outer.values()))
     values |= {each: rng.uniform(0.5, 1, _PROBES) for each in sorted(held, key=str)}
 

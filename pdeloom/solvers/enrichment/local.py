@@ -3,7 +3,7 @@
 import numpy as np
 import sympy
 
-from pdeloom.problems import Partial, Problem, derivative, evaluate, partial, partials, symbol
+from pdeloom.problems import Partial, Problem, derivative, evaluate, partial, partials
 
 
 def space_order(problem: Problem, field: str) -> int:
@@ -15,7 +15,7 @@ def coefficients(
 ) -> dict[Partial, np.ndarray]:
     """Of the equation as linearised about fields that are constant, at these `levels`."""
     held = partials(residual)
-    values = problem.bind(points) | {symbol(name): v for name, v in problem.unknowns.items()}
+    values = problem.bind(points)
     values |= {each: 0.0 if each.axes else levels.get(each.field, 0.0) for each in held}
     return {
         each: np.broadcast_to(evaluate(derivative(residual, each), values), len(points))

@@ -20,7 +20,6 @@ from pdeloom.problems import (
     partial,
     partials,
     substitute_fields,
-    symbol,
 )
 from pdeloom.problems.structure import initial_values
 from pdeloom.problems.switches import level_functions, switches
@@ -136,7 +135,6 @@ def _at_start(problem: Problem, expression: Expr, *where: np.ndarray) -> np.ndar
     assert problem.time is not None
     fields = dict.fromkeys(problem.fields, sympy.S.Zero) | initial_values(problem)
     values = problem.bind(*where) | {problem.time.symbol: problem.time.low}
-    values |= {symbol(name): guess for name, guess in problem.unknowns.items()}
     return np.broadcast_to(evaluate(substitute_fields(expression, fields), values), len(where[0]))
 
 

@@ -50,6 +50,7 @@ class Method(ABC):
 
     network: ClassVar[type[Network]]
     optimizers: ClassVar[tuple[str, ...]] = ("Gauss-Newton", "Adam", "L-BFGS")
+    _is_thorough = _holds_constants = False
 
     def __init__(self, problem: Problem, built_in: BuiltIn | None = None) -> None:
         self.problem = problem
@@ -61,13 +62,25 @@ class Method(ABC):
 
     def thorough(self) -> Self | None:
         """The same method with every enrichment that may help, unless it has them all."""
-        built_in = self._enriched(enrich(self.problem, is_thorough=True))
-        if built_in.enrichment.expressions == self.built_in.enrichment.expressions:
-            return None
+        twin = self._twin(self.problem, is_thorough=True)
+        is_same = twin.built_in.enrichment.expressions == self.built_in.enrichment.expressions
+        return None if is_same else twin
+
+    def at_constants(self, problem: Problem) -> Self:
+        """The same method for this twin of its problem, with the unknowns held at their guesses."""
+        twin = self._twin(problem, self._is_thorough)
+        twin._holds_constants = True
+        return twin
+
+    def _twin(self, problem: Problem, is_thorough: bool) -> Self:
         twin = copy.copy(self)
         vars(twin).pop("blocks", None)
-        twin.built_in = built_in
+        twin.problem, twin._is_thorough = problem, is_thorough
+        twin.built_in = twin._enriched(enrich(problem, is_thorough=is_thorough))
         return twin
+
+    def entries(self, settings: Settings) -> list[tuple["Method", Start]]:
+        return [(self, start) for start in self.starts(settings)]
 
     @cached_property
     def blocks(self) -> list[Block]:
@@ -94,7 +107,10 @@ class Method(ABC):
 
     def model(self, architecture: Architecture) -> Model:
         network = self.network(frame_for(self.problem, self.built_in), architecture)
-        return Model(self.problem, self.built_in, network)
+        model = Model(self.problem, self.built_in, network)
+        if model.constants:
+            model.constants.requires_grad_(not self._holds_constants)
+        return model
 
     def opening(self, model: Model, rng: np.random.Generator) -> Iterator[Phase]:
         """Prepare a new model, and yield each phase of training that the preparation needs."""

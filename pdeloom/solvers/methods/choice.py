@@ -15,8 +15,8 @@ _MOST_UNSHARED_AXES = 32
 
 def refusal(problem: Problem, recipe: str = "fast") -> str | None:
     """Why no neural method takes this problem under this recipe, if none does."""
-    if problem.unknowns or problem.readings:
-        return "The neural methods do not fit [unknowns] or [data]."
+    if recipe == "paper" and (problem.unknowns or problem.readings):
+        return "The paper recipe does not fit [unknowns] or [data]; choose the fast recipe."
     for equation in problem.equations:
         if recipe == "paper" and any(has_kink(flux) for _, flux in equation.fluxes):
             return (
@@ -30,6 +30,8 @@ def choose_method(problem: Problem) -> str:
     """3D where solutions tend to be short sums of products, and a plain network elsewhere."""
     if len(problem.axes) > FEW_AXES:
         return "3d-unshared" if _has_unlike_axes(problem) else "3d"
+    if problem.unknowns or problem.readings:
+        return "pinn"
     is_box = problem.region is None or problem.region.is_box
     is_smooth = not switches(each.residual for each in problem.equations)
     return "3d" if is_box and is_smooth and problem.is_linear and len(problem.axes) > 1 else "pinn"

@@ -20,6 +20,11 @@ class Pinn(Method):
             return [*waves, deep._replace(tried_above=1e-2)]
         return [deep, sines]
 
+    def window_starts(self) -> list[Start]:
+        """Over a short time, a solution is smoother, and a shorter window is the cure for much."""
+        sines = Architecture(10 if len(self.problem.axes) == 1 else 18, 2, activation="sin")
+        return [Start(sines, patience=30), Start(Architecture(12, 4), patience=40)]
+
     def grown(self, architecture: Architecture, settings: Settings) -> Architecture:
         return replace(architecture, width=widened(architecture.width))
 

@@ -1,0 +1,140 @@
+"""Solves a long initial value problem window by window, and follows its error through them."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+
+from pdeloom.solvers.estimate import Estimate, estimate_error
+from pdeloom.solvers.journal import Journal
+from pdeloom.solvers.methods.base import Start
+from pdeloom.solvers.methods.pinn import Pinn
+from pdeloom.solvers.training import GIVEN_UP, Aim, Trained, Training
+from pdeloom.solvers.windows import Course, Handover, window
+
+_FIRST_SHARE, _LEAST_SHARE = 1 / 4, 1 / 4096
+_HOPELESS = 3e-3
+"""A window whose first networks stay above this error is too long."""
+
+_EASY_STEPS, _HARD_STEPS = 45, 110
+_MOST_PASSES = 3
+_LEAST_TOL = 1e-12
+_FADED = 0.1
+"""No window is measured against less than this share of the greatest variation before it."""
+
+
+def march(whole: Trained, course: Course, journal: Journal) -> Trained:
+    """The better of `whole` and a model for each window.
+
+    Errors add up and can grow, so a pass that misses the tolerance is made again with a finer one.
+    """
+    best, tol = whole, journal.settings.tol
+    marcher = _Marcher(whole, course, journal)
+    local = tol / 2
+    for _ in range(_MOST_PASSES):
+        trained = marcher.run(local)
+        if trained.estimate.strict <= best.estimate.strict:
+            best = trained
+            journal.record_estimate(best.estimate.error)
+        excess = trained.estimate.strict / (0.7 * tol)
+        if (
+            trained.status != "converged"
+            or excess < 1
+            or (local := local / 3 / excess) < _LEAST_TOL
+        ):
+            break
+    status = "stalled" if trained.status in ("converged", GIVEN_UP) else trained.status
+    if best.estimate.error < tol:
+        status = "converged"
+    elif trained.status == "converged" and excess > 1e3:
+        journal.notes.append(
+            f"Each window was solved, but errors grew by {excess:.0e} or more on the way. The"
+            " problem is chaotic or unstable over this span."
+        )
+    return best._replace(status=status)
+
+
+class _Marcher:
+    def __init__(self, whole: Trained, course: Course, journal: Journal) -> None:
+        self._whole, self._course, self._journal = whole, course, journal
+        self._problem = whole.method.problem
+        self._span = course.axis.high - course.axis.low
+        self._length = _FIRST_SHARE * self._span
+        self._first: Start | None = None
+        self._left = self._span
+
+    def run(self, tol: float) -> Trained:
+        axis, origin = self._course
+        self._left = self._span
+        windows: list[Trained] = []
+        for end in (axis.high, axis.low):
+            for trained in self._toward(origin, end, tol):
+                if trained.status != "converged":
+                    return self._joined(windows, trained.status)
+                windows.append(trained)
+        return self._joined(windows, "converged")
+
+    def _toward(self, start: float, end: float, tol: float) -> Iterator[Trained]:
+        """Each window, with the error that it inherits as well as its own."""
+        before: Trained | None = None
+        handover, floor = None, None
+        while start != end:
+            pieces = max(1, round(abs(end - start) / self._length))
+            stop = end if pieces == 1 else start + (end - start) / pieces
+            problem = window(self._problem, self._course, start, stop, handover)
+            share, steps = abs(stop - start) / self._span, len(self._journal.history)
+            trained = self._train(Pinn(problem), tol * math.sqrt(share), share, floor)
+            steps = len(self._journal.history) - steps
+            if trained.status == GIVEN_UP and share > _LEAST_SHARE:
+                self._length = abs(stop - start) / 3
+                continue
+            if trained.status != "converged":
+                yield trained
+                return
+            self._length *= 1.4 if steps < _EASY_STEPS else 0.7 if steps > _HARD_STEPS else 1
+            if handover and before:
+                handover.correction = before.estimate.step
+                total = estimate_error(trained.candidate.points, trained.candidate.damping, floor)
+                handover.correction = None
+                errors = total.errors.maximum(trained.estimate.errors)
+                trained = trained._replace(estimate=total._replace(errors=errors))
+            yield (before := trained)
+            faded = _FADED * trained.estimate.variations
+            floor = faded if floor is None else floor.maximum(faded)
+            handover, start = Handover(trained.models[0], self._course.axis), stop
+            self._left -= share * self._span
+
+    def _train(self, pinn: Pinn, tol: float, share: float, floor: torch.Tensor | None) -> Trained:
+        journal = self._journal
+        # A rough answer everywhere is worth more than a fine one part of the way.
+        allowed = (journal.settings.time_limit - journal.seconds) * share * self._span / self._left
+        aim = Aim(tol, _HOPELESS, floor, journal.seconds + 1.5 * allowed, is_part=True)
+        starts = pinn.window_starts()
+        if first := self._first:
+            starts.sort(key=lambda each: each.architecture != first.architecture)
+        entries = [(pinn, s._replace(tried_above=_HOPELESS * n)) for n, s in enumerate(starts)]
+        trained = Training(entries, journal, aim).run()
+        self._first = trained.start if trained.status != GIVEN_UP else self._first
+        is_usable = trained.status in ("stalled", "time-limit") and trained.estimate.strict < 0.03
+        is_usable &= not journal.limit_reached(0)
+        return trained._replace(status="converged") if is_usable else trained
+
+    def _joined(self, windows: list[Trained], status: str) -> Trained:
+        """Beyond the last window, the first attempt at the whole span stands in."""
+        if status != "converged" or not windows:
+            if windows:
+                reached = windows[-1].models[0].problem.axis(self._course.axis.name)
+                self._journal.notes.append(
+                    f"Windows got as far as {reached.name} = {reached.high:g}, and no farther."
+                )
+            models = [*(each.models[0] for each in windows), *self._whole.models]
+            return self._whole._replace(status=status, models=models)
+        name = self._course.axis.name
+        lengths = [
+            np.ptp(each.models[0].problem.bounds[self._problem.axis_names.index(name)])
+            for each in windows
+        ]
+        estimate = Estimate.joined([each.estimate for each in windows], lengths)
+        models = [each.models[0] for each in windows]
+        return windows[0]._replace(models=models, estimate=estimate)
