@@ -54,10 +54,11 @@ class Journal:
         finally:
             self._started += self.seconds - before
 
-    def record_step(self, model: Model, residual: float, attempt: int) -> None:
+    def record_step(self, model: Model, residual: float, attempt: int, gradient: float = 0) -> None:
         count, step = model.parameter_count, len(self.history) + 1
-        self.history.append(Progress(step, self.seconds, attempt, residual, self.estimate, count))
-        self._on_step(self.history[-1], model)
+        progress = Progress(step, self.seconds, attempt, residual, self.estimate, count, gradient)
+        self.history.append(progress)
+        self._on_step(progress, model)
 
     def record_estimate(self, estimate: float) -> None:
         self.estimate = estimate

@@ -31,6 +31,8 @@ class Progress(NamedTuple):
     estimated_error: float
     """The best so far; infinite before the first estimate."""
     parameters: int
+    gradient: float = 0.0
+    """The mean absolute gradient of the equations' loss, where the paper recipe measures it."""
 
 
 @dataclass

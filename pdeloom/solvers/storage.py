@@ -83,7 +83,8 @@ def load_solution(
         for group in (file[f"later/{number}"] for number in range(len(file.get("later", ())))):
             stored.append((group, group.attrs["method"], json.loads(group.attrs["architecture"])))
         model, *later = (_read_model(*each, problem, settings).to(target) for each in stored)
-        columns = (file["history"][name][...].tolist() for name in Progress._fields)
+        held = [name for name in Progress._fields if name in file["history"]]
+        columns = (file["history"][name][...].tolist() for name in held)
         history = list(map(Progress, *columns))
     return Solution(problem, model, settings, report, history, later)
 

@@ -16,7 +16,7 @@ from pdeloom.solvers.methods import load_method
 from pdeloom.solvers.paper.conditions import paper_built_in
 from pdeloom.solvers.paper.loss import Loss
 from pdeloom.solvers.paper.plan import plan_for
-from pdeloom.solvers.paper.training import ramp
+from pdeloom.solvers.paper.schedules import Cosine
 from pdeloom.solvers.settings import Settings
 
 BENCHMARK = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "adam_step.py"))
@@ -93,11 +93,11 @@ def test_factors_too_sharp_for_a_table_are_computed_at_each_point():
 
 
 def test_the_ramp_weighs_the_equations_alone():
-    assert [ramp(at) for at in (0, 0.375, 0.75, 1)] == pytest.approx([0.01, 0.505, 1, 1])
+    assert [Cosine().ramp(at) for at in (0, 0.375, 0.75, 1)] == pytest.approx([0.01, 0.505, 1, 1])
     model, loss = untrained("burgers", width=8, points=50)
     equations = loss.samples[0][0].evaluate(model).square().mean().item()
     losses = loss.backward(0.25)
-    assert losses.full - losses.ramped == pytest.approx(0.75 * equations, rel=1e-4)
+    assert losses.full - losses.minimised == pytest.approx(0.75 * equations, rel=1e-4)
 
 
 def test_conditions_take_their_own_weights():

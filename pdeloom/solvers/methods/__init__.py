@@ -26,6 +26,20 @@ METHODS = {
     "pinn": Entry("The vanilla PINN: one MLP over all axes.", "pinn.Pinn", ()),
     "hc": Entry("Hard constraints on any geometry, around MLPs.", "hc.HardConstraints", (), "hc"),
     "hc-3d": Entry("Hard constraints around the 3D model.", "hc.HardConstraints3D", paper="hc"),
+    "pinn-la": Entry(
+        "A PINN whose conditions' weights follow the gradients.",
+        "annealing.PinnLA",
+        (),
+        "hc",
+        "paper",
+    ),
+    "pinn-la2": Entry("The same, by the mean gradient.", "annealing.PinnLA2", (), "hc", "paper"),
+    "fbpinn": Entry("An MLP for each subdomain, under windows.", "subdomains.FBPinn", (), "hc"),
+    "xpinn": Entry("An MLP for each subdomain, joined by penalties.", "subdomains.XPinn", (), "hc"),
+    "pfnn": Entry(
+        "An MLP trained on the Ritz energy, with no penalty.", "pfnn.Pfnn", (), "hc", "paper"
+    ),
+    "pfnn2": Entry("The same with the network of fbpinn.", "pfnn.Pfnn2", (), "hc", "paper"),
 }
 
 

@@ -18,6 +18,7 @@ from pdeloom.solvers.enrichment.layers import short_waves
 from pdeloom.solvers.enrichment.parts import Enrichment
 from pdeloom.solvers.model import Model, frame_for
 from pdeloom.solvers.networks.base import Architecture, Network
+from pdeloom.solvers.paper.loss import Loss
 from pdeloom.solvers.paper.plan import Plan
 from pdeloom.solvers.settings import RECIPES, Settings
 from pdeloom.solvers.tether import Tether
@@ -140,6 +141,13 @@ class Method(ABC):
         model = self.model(self.paper_architecture(plan, settings))
         model.network.randomise_as_published(generator)
         return model
+
+    def paper_blocks(self, plan: Plan) -> list[Block]:
+        """The first is the equations'."""
+        return strong_form(self.problem, self.built_in, is_plain=True)
+
+    def paper_loss(self, model: Model, plan: Plan, rng: np.random.Generator) -> Loss:
+        return Loss(self, model, plan, rng)
 
     def paper_samples(
         self, block: Block, model: Model, count: int, rng: np.random.Generator

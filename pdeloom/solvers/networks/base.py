@@ -1,6 +1,7 @@
 """What training needs from a network."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -25,6 +26,10 @@ class Architecture:
     activation: str = "tanh"
     counts_axes: bool = False
     """Whether a shared MLP reads its axis as 0, 1, 2, …, and not as a number in [−1, 1]."""
+    cells: Sequence[int] = ()
+    """Along each axis, how many subdomains there are, each with a network of its own."""
+    blur: Sequence[float] = ()
+    """Along each axis, the share of a cell over which its window falls."""
 
 
 class Network(nn.Module, ABC):

@@ -1,1 +1,1 @@
-"""The 3D paper's recipe: large networks, penalties, Adam and then L-BFGS."""
+"""The papers' recipe: large networks, penalties, Adam and then L-BFGS."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial as bind_arguments
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import torch
@@ -12,31 +12,38 @@ from torch import Tensor
 
 from pdeloom.geometry.samplers import draw_accepted
 from pdeloom.problems import Problem
-from pdeloom.solvers.blocks import Batch, Block, Sample, matched_across, strong_form
-from pdeloom.solvers.methods.base import Method
+from pdeloom.solvers.blocks import Batch, Block, Sample, matched_across
 from pdeloom.solvers.model import Model
 from pdeloom.solvers.networks.mixture import Mixture
 from pdeloom.solvers.networks.tabulation import FactorTable
 from pdeloom.solvers.paper.plan import Plan
+
+if TYPE_CHECKING:
+    from pdeloom.solvers.methods.base import Method
 
 _FIRST_CELLS = 128
 _FEWEST_POINTS_PER_CELL = 3
 
 
 class Losses(NamedTuple):
-    ramped: float
-    """What is minimised at this step."""
+    minimised: float
+    merit: float
+    """The state in which this is least is kept."""
     full: float
-    """With the equations at their final weight, so that all steps compare."""
+    """The mean squares under the plan's weights, so that all steps and methods compare."""
+    gradient: float = 0.0
+    """The mean absolute gradient of the equations' term, if it was measured."""
 
 
 class Loss:
     """Holds the points. The first of its blocks is the equations'."""
 
-    def __init__(self, method: Method, model: Model, plan: Plan, rng: np.random.Generator) -> None:
+    def __init__(
+        self, method: "Method", model: Model, plan: Plan, rng: np.random.Generator
+    ) -> None:
         self._method, self._model, self._plan, self._rng = method, model, plan, rng
         problem = method.problem
-        self._blocks = strong_form(problem, method.built_in, is_plain=True)
+        self._blocks = method.paper_blocks(plan)
         if plan.clustering != 1:
             draw = bind_arguments(_draw_clustered, problem, plan.clustering)
             self._blocks[0] = replace(self._blocks[0], draw=draw)
@@ -52,20 +59,39 @@ class Loss:
             for block, count in zip(self._blocks, counts, strict=True)
         ]
 
+    def settle(self) -> None:
+        """From now on the loss is one fixed function of the weights, as L-BFGS needs."""
+        if self._plan.lbfgs_points:
+            self.draw(self._plan.lbfgs_points)
+
     def backward(self, ramp: float = 1.0) -> Losses:
         """Set the weights' gradients, with the equations' term multiplied by `ramp`."""
         self._model.zero_grad()
-        terms = torch.zeros(2, dtype=torch.float64, device=self._model.scales.device)
-        with self._tabulated():
+        terms = torch.zeros(3, dtype=torch.float64, device=self._model.scales.device)
+        with self._tabulated() as is_deferred:
             for number in range(len(self._blocks)):
                 for term in self._terms(number):
                     (term if number else ramp * term).backward()
                     terms[min(number, 1)] += term.detach()
+                if not (number or is_deferred):
+                    terms[2] = self._gradient().abs().mean() / ramp
         if self._plan.gate_weight and (imbalance := self._imbalance()) is not None:
             (term := self._plan.gate_weight * imbalance).backward()
             terms[1] += term.detach()
-        equations, others = terms.tolist()
-        return Losses(ramp * equations + others, equations + others)
+        equations, others, gradient = terms.tolist()
+        return Losses(ramp * equations + others, equations + others, equations + others, gradient)
+
+    @torch.no_grad()
+    def value(self) -> float:
+        """The weighted mean squares, with no gradient."""
+        blocks = range(len(self._blocks))
+        return float(sum(term for number in blocks for term in self._terms(number)))
+
+    def _gradient(self) -> Tensor:
+        """What the weights have gathered so far, as one vector."""
+        trained = (each for each in self._model.parameters() if each.requires_grad)
+        parts = (torch.zeros_like(each) if each.grad is None else each.grad for each in trained)
+        return torch.cat([part.flatten() for part in parts])
 
     def _terms(self, number: int) -> Iterator[Tensor]:
         """A block's loss, in parts small enough to be differentiated while still in the cache."""
@@ -75,14 +101,15 @@ class Loss:
             yield chunk.residuals(self._model).square().sum(1) @ weights
 
     @contextmanager
-    def _tabulated(self) -> Iterator[None]:
+    def _tabulated(self) -> Iterator[bool]:
+        """Gives whether the gradients wait in a table until the end."""
         network = self._model.network
         if not isinstance(network, Mixture) or (table := self._table(network)) is None:
-            yield
+            yield False
             return
         network.table = table
         try:
-            yield
+            yield True
         finally:
             network.table = None
         table.backward()

@@ -1,4 +1,4 @@
-"""The paper's two stages: Adam under a cosine schedule and a weight ramp, then L-BFGS."""
+"""The papers' two stages: Adam under a schedule, then L-BFGS."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -15,29 +15,22 @@ from pdeloom.solvers.methods.own import OwnMethod
 from pdeloom.solvers.model import Model
 from pdeloom.solvers.paper.conditions import output_scale
 from pdeloom.solvers.paper.estimate import estimate_by_outer_layers
-from pdeloom.solvers.paper.loss import Loss
+from pdeloom.solvers.paper.loss import Losses
 from pdeloom.solvers.paper.plan import Plan
+from pdeloom.solvers.paper.schedules import SCHEDULES
 
-_LAST_LEARNING_RATE = 1e-6
-_RAMP_START, _RAMP_SHARE = 0.01, 0.75
 _HISTORY = 100
 _LEAST_CHANGE, _LEAST_GRADIENT = 1e-12, 1e-9
 _MAGNIFIED = 2.0**20
 """Torch's L-BFGS forgets curvature below 1e-10, and would stall long before the stopping rule."""
 
 _MOST_EVALUATIONS = 25
+_MOST_IDLE_STEPS = 200
+"""L-BFGS ends after so many steps without a better state, as when it overfits an energy."""
+
 _MOST_ROLLBACKS = 5
 _SHRINKING = 0.1
 """After each rollback, steps are shorter by this factor."""
-
-
-def cosine_rate(first: float, progress: float) -> float:
-    last = min(first, _LAST_LEARNING_RATE)
-    return last + (first - last) * (1 + math.cos(math.pi * progress)) / 2
-
-
-def ramp(progress: float) -> float:
-    return _RAMP_START + (1 - _RAMP_START) * min(progress / _RAMP_SHARE, 1)
 
 
 class _NotFiniteError(Exception):
@@ -45,7 +38,7 @@ class _NotFiniteError(Exception):
 
 
 class PaperTraining:
-    """A stage is a generator that takes one step for each item, and yields the loss."""
+    """A stage is a generator that takes one step for each item."""
 
     def __init__(self, method: Method, plan: Plan, journal: Journal) -> None:
         self._method, self._plan, self._journal = method, plan, journal
@@ -56,8 +49,10 @@ class PaperTraining:
         self.model.scales.fill_(output_scale(plan))
         self.model.to(journal.device, getattr(torch, plan.dtype))
         self._parameters = [each for each in self.model.parameters() if each.requires_grad]
-        self.loss = Loss(method, self.model, plan, self._rng)
-        self._best, self._least_loss, self._latest_loss = Checkpoint(self.model), math.inf, math.inf
+        self.loss = method.paper_loss(self.model, plan, self._rng)
+        self._schedule = SCHEDULES[plan.schedule]()
+        self._best, self._least_loss, self._steps_at_best = Checkpoint(self.model), math.inf, 0
+        self._latest = Losses(math.inf, math.inf, math.inf)
         self._rollbacks = 0
 
     def run(self) -> str:
@@ -80,17 +75,28 @@ class PaperTraining:
         model.load_state_dict(self._best.restore().state_dict())
         return model
 
-    def adam(self, first_step: int) -> Iterator[float]:
+    def adam(self, first_step: int) -> Iterator[Losses]:
         optimizer, steps = self._first_optimizer(), self._plan.adam_steps
         rates = [(group, group["lr"]) for group in optimizer.param_groups if "lr" in group]
-        renewal = self._method.renewal(self._plan)
+        renewal, schedule = self._method.renewal(self._plan), self._schedule
         for step in range(first_step, steps):
+            if self._is_time_for_lbfgs():
+                return
             if step and renewal and step % renewal == 0:
                 self.loss.draw(self._plan.points)
             for group, rate in rates:
-                group["lr"] = cosine_rate(rate, step / steps) * _SHRINKING**self._rollbacks
-            optimizer.step(partial(self._evaluate, ramp(step / steps)))
-            yield self._latest_loss
+                group["lr"] = schedule.rate(rate, step / steps) * _SHRINKING**self._rollbacks
+            optimizer.step(partial(self._evaluate, schedule.ramp(step / steps)))
+            schedule.observe(self._latest.merit)
+            yield self._latest
+
+    def _is_time_for_lbfgs(self) -> bool:
+        """Whether Adam has had its share of a limit."""
+        journal, share = self._journal, self._plan.adam_share
+        if share >= 1 or not self._plan.lbfgs_steps:
+            return False
+        steps, seconds = journal.settings.max_steps or math.inf, journal.settings.time_limit
+        return len(journal.history) >= share * steps or journal.seconds >= share * seconds
 
     def _first_optimizer(self) -> torch.optim.Optimizer:
         own = self._journal.settings.method
@@ -100,7 +106,7 @@ class PaperTraining:
             raise InputError(f"{own}: a torch optimizer is needed, not {optimizer!r}.")
         return optimizer
 
-    def _lbfgs(self, first_step: int) -> Iterator[float]:
+    def _lbfgs(self, first_step: int) -> Iterator[Losses]:
         """One iteration for each call of torch's `step`, so that limits and progress apply."""
         # Left at its default, `max_eval` would allow the line search no trial at all.
         optimizer = torch.optim.LBFGS(
@@ -124,27 +130,29 @@ class PaperTraining:
                 self._evaluate()
                 for gradient in (each.grad for each in self._parameters if each.grad is not None):
                     gradient *= _MAGNIFIED
-            return _MAGNIFIED * self._latest_loss
+            return _MAGNIFIED * self._latest.minimised
 
         for _ in range(first_step, self._plan.lbfgs_steps):
             before = optimizer.step(evaluate)
             after = evaluate()
-            yield self._latest_loss
+            yield self._latest
             # Below the least gradient, torch takes no step, so that rule ends here too.
             if abs(before - after) < _MAGNIFIED * _LEAST_CHANGE:
+                return
+            if len(self._journal.history) - self._steps_at_best > _MOST_IDLE_STEPS:
                 return
 
     def _train(self) -> str:
         try:
             self._run_stage("Adam", self.adam, self._plan.adam_steps)
-            if self._plan.lbfgs_steps and self._plan.lbfgs_points:
-                self.loss.draw(self._plan.lbfgs_points)
+            if self._plan.lbfgs_steps:
+                self.loss.settle()
             self._run_stage("L-BFGS", self._lbfgs, self._plan.lbfgs_steps)
         except EndOfTrainingError as end:
             return end.args[0]
         return "finished"
 
-    def _run_stage(self, name: str, stage: Callable[[int], Iterator[float]], steps: int) -> None:
+    def _run_stage(self, name: str, stage: Callable[[int], Iterator[Losses]], steps: int) -> None:
         if not steps:
             return None
         history = self._journal.history
@@ -162,11 +170,11 @@ class PaperTraining:
         finally:
             self._journal.notes.append(f"{name} took {len(history) - before:,} of {steps:,} steps.")
 
-    def _take_steps(self, stage: Iterator[float], last: int) -> None:
+    def _take_steps(self, stage: Iterator[Losses], last: int) -> None:
         journal = self._journal
         status, began = journal.limit_reached(0), journal.seconds
-        while not status and (loss := next(stage, None)) is not None:
-            journal.record_step(self.model, math.sqrt(loss), attempt=1)
+        while not status and (losses := next(stage, None)) is not None:
+            journal.record_step(self.model, math.sqrt(losses.full), 1, losses.gradient)
             ended = journal.history[-1].seconds
             if len(journal.history) < last:
                 status = journal.limit_reached(2 * (ended - began))
@@ -178,12 +186,13 @@ class PaperTraining:
     def _evaluate(self, weight: float = 1.0) -> float:
         """The loss with the equations at this weight. Sets the gradients, and keeps the best."""
         losses = self.loss.backward(weight)
-        if not math.isfinite(losses.full):
+        if not math.isfinite(losses.minimised + losses.full):
             raise _NotFiniteError
-        self._latest_loss = losses.full
-        if losses.full < self._least_loss:
-            self._best, self._least_loss = Checkpoint(self.model), losses.full
-        return losses.ramped
+        self._latest = losses
+        if losses.merit < self._least_loss:
+            self._best, self._least_loss = Checkpoint(self.model), losses.merit
+            self._steps_at_best = len(self._journal.history)
+        return losses.minimised
 
     def _estimate(self) -> None:
         with self._journal.paused():
