@@ -71,7 +71,7 @@ def build_in(problem: Problem, enrichment: Enrichment | None = None) -> BuiltIn:
         data = {
             (condition, equation, part): _datum(problem, condition, equation, part, normals)
             for condition in conditions
-            if not (enrichment.frees_faces and condition.parts)
+            if not (enrichment.frees_faces if condition.parts else enrichment.frees_start)
             for equation in condition.equations
             for part in condition.parts or (None,)
         }
@@ -88,7 +88,7 @@ def build_in(problem: Problem, enrichment: Enrichment | None = None) -> BuiltIn:
         builder.raise_above_zero(field)
     followed = sympy.Tuple(*enrichment.expressions).free_symbols
     periodic = tuple(
-        axis.symbol not in followed and builder.wrap(number)
+        (enrichment.is_periodic or axis.symbol not in followed) and builder.wrap(number)
         for number, axis in enumerate(problem.axes)
     )
     return BuiltIn(builder.lifts, builder.vanishing, periodic, tuple(left_over), enrichment)

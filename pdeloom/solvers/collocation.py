@@ -60,7 +60,8 @@ class Collocation:
     def balance(self) -> None:
         """Make all equations about equally sensitive to the weights, whatever their units."""
         factors = [self._inverse_sensitivity(batch) / len(batch) ** 0.5 for batch in self.batches]
-        is_enriched = self.model.built_in.enrichment.expressions
+        enrichment = self.model.built_in.enrichment
+        is_enriched = enrichment.expressions or enrichment.frees_faces
         weight = _ENRICHED_CONDITION_WEIGHT if is_enriched else _CONDITION_WEIGHT
         factors[1:] = [factor * weight for factor in factors[1:]]
         if self.factors:

@@ -4,10 +4,10 @@ import torch
 
 from pdeloom.solvers.collocation import Collocation
 
-_MARGIN = 0.9
+_MARGIN = 0.94
 """Beyond this, a coordinate scaled to [−1, 1] is near an end."""
 
-_MOST_IN_CORNERS, _MOST_AT_FACES = 0.15, 0.7
+_MOST_IN_CORNERS, _MOST_AT_FACES = 0.06, 0.6
 
 
 def suffers_at_the_edges(points: Collocation) -> bool:

@@ -5,11 +5,13 @@ from dataclasses import replace
 from pdeloom.problems import Problem
 from pdeloom.problems.density import FEW_AXES
 from pdeloom.solvers.enrichment.corners import at_corners, find_corners
+from pdeloom.solvers.enrichment.dispersion import seam_ripples
 from pdeloom.solvers.enrichment.holes import near_holes
 from pdeloom.solvers.enrichment.interfaces import across_interfaces
 from pdeloom.solvers.enrichment.layers import thin_layers
 from pdeloom.solvers.enrichment.parts import Enrichment
 from pdeloom.solvers.enrichment.start import start_layers
+from pdeloom.solvers.enrichment.waves import SHORT, free_waves
 from pdeloom.solvers.levels import field_levels
 
 
@@ -23,7 +25,9 @@ def enrich(problem: Problem, *, is_thorough: bool = False) -> Enrichment:
     if len(problem.axes) > FEW_AXES:
         return replace(found, foci=())
     if any(condition.kind == "initial" for condition in problem.conditions):
-        found += start_layers(problem, everywhere=is_thorough)
+        found += start_layers(problem, everywhere=is_thorough) + seam_ripples(problem)
+    if free_waves(problem).max() >= SHORT:
+        found += Enrichment(frees_faces=True)  # A wave times a multiplier is no longer free.
     if problem.is_linear or is_thorough:
         found += thin_layers(problem, field_levels(problem))
     corners = find_corners(problem)

@@ -59,6 +59,10 @@ def find_corners(problem: Problem) -> list[Corner]:
             inward = 1j * leaving[second] * cmath.exp(0.5j * angle)
             is_mixed = _gives_value(problem, curve) != _gives_value(problem, curves[second])
             corners.append(Corner(complex(stops[first]), inward, angle, is_mixed))
+    # Singular terms at a point where a field is given would cut that value off from the rest.
+    x, y = (axis.name for axis in problem.space)
+    pins = [complex(c.fixed[x], c.fixed[y]) for c in problem.conditions if {x, y} <= c.fixed.keys()]
+    corners = [each for each in corners if each.is_sharp or each.place not in pins]
     corners.sort(key=lambda each: (not each.is_sharp, -abs(each.angle - math.pi) * each.is_sharp))
     return corners[:_MOST_CORNERS]
 
@@ -85,15 +89,13 @@ def _at(problem: Problem, corner: Corner, has_inputs: bool) -> Enrichment:
     centre, axes = (corner.place.real, corner.place.imag), plane.space_axes(problem)
     found = Enrichment(foci=((Shell(axes, centre, reach / 100, reach),),), frees_faces=True)
     if corner.is_sharp:
-        inputs = plane.parts(plane.power(w, first)) * (has_inputs and stretch is None)
-        found += Enrichment(inputs) + sharp_point_weights(problem, corner.place, reach / 4)
+        found += Enrichment(plane.parts(plane.power(w, first)) * (has_inputs and stretch is None))
+    found += sharp_point_weights(problem, corner.place, reach / (4 if corner.is_sharp else 16))
     if not plane.is_planar_and_steady(problem):
         return found + Enrichment(factors=plane.parts(plane.power(w, first)) * corner.is_sharp)
     if stretch is not None:
         return found + Enrichment(terms={problem.fields[0]: _harmonic_terms(w, first, corner)})
-    terms = {
-        field: _generic_terms(w, space_order(problem, field), corner) for field in problem.fields
-    }
+    terms = {f: _generic_terms(w, space_order(problem, f), corner) for f in problem.fields}
     return found + Enrichment(terms=terms)
 
 
@@ -107,6 +109,8 @@ def _harmonic_terms(w: Expr, first: float, corner: Corner) -> tuple[Expr, ...]:
     if corner.is_sharp:
         terms += [plane.times(plane.power(w, first + k), plane.conjugate(w)) for k in (0, 1)]
     terms += [plane.times(plane.power(w, k), plane.log(w)) for k in (1, 2, 3)]
+    if corner.is_mixed:  # A Robin condition raises the power of the logarithm with that of w.
+        terms += [plane.times(plane.power(w, k), plane.power(plane.log(w), 2)) for k in (2, 3)]
     return (*plane.parts(*terms), plane.parts(plane.log(w))[1])
 
 
@@ -114,7 +118,7 @@ def _generic_terms(w: Expr, order: int, corner: Corner) -> tuple[Expr, ...]:
     """Biharmonic terms, as flows, elastic bodies and plates have. A pressure's are rougher."""
     shift, twist = {1: -1, 4: 1}.get(order, 0), plane.times(plane.conjugate(w), plane.power(w, -1))
     terms = [plane.power(w, each + shift) for each in _LADDER if corner.is_sharp]
-    terms += [plane.times(plane.power(w, k + shift), plane.log(w)) for k in (1, 2)]
+    terms += [plane.times(plane.power(w, k + shift), plane.log(w)) for k in (1, 2, 3)]
     return plane.parts(*terms, *(plane.times(each, twist) for each in terms if order > 1))
 
 

@@ -44,6 +44,10 @@ class Enrichment:
     """Functions at whose zeros some factor jumps."""
     frees_faces: bool = False
     """Whether boundary values must be fitted, since a multiplier would spoil a term's form."""
+    frees_start: bool = False
+    """The same for initial values."""
+    is_periodic: bool = False
+    """Whether its formulas are periodic along the periodic axes that they follow."""
 
     def __add__(self, other: "Enrichment") -> "Enrichment":
         names = dict.fromkeys([*self.terms, *other.terms])
@@ -58,6 +62,9 @@ class Enrichment:
             self.slope_weight * other.slope_weight,
             self.interfaces + other.interfaces,
             self.frees_faces or other.frees_faces,
+            self.frees_start or other.frees_start,
+            (self.is_periodic or not self.expressions)
+            and (other.is_periodic or not other.expressions),
         )
 
     @property

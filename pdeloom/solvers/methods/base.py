@@ -14,8 +14,8 @@ from pdeloom.problems import Problem
 from pdeloom.solvers.blocks import Block, Sample, anchors, strong_form
 from pdeloom.solvers.built_in import BuiltIn, build_in
 from pdeloom.solvers.enrichment.choice import enrich
-from pdeloom.solvers.enrichment.layers import short_waves
 from pdeloom.solvers.enrichment.parts import Enrichment
+from pdeloom.solvers.enrichment.waves import SHORT, shortest_waves
 from pdeloom.solvers.model import Model, frame_for
 from pdeloom.solvers.networks.base import Architecture, Network
 from pdeloom.solvers.paper.loss import Loss
@@ -23,7 +23,7 @@ from pdeloom.solvers.paper.plan import Plan
 from pdeloom.solvers.settings import RECIPES, Settings
 from pdeloom.solvers.tether import Tether
 
-_FEWEST_WAVES, _WIDEST_SINES = 10, 400
+_WIDEST_SINES = 400
 
 
 class Start(NamedTuple):
@@ -117,11 +117,11 @@ class Method(ABC):
         """Prepare a new model, and yield each phase of training that the preparation needs."""
         return iter(())
 
-    def for_short_waves(self, start: Start) -> list[Start]:
+    def for_short_waves(self, start: Start, neurons_per_radian: float = 1) -> list[Start]:
         """If the problem has them, a layer of sines as short, which a deep network never finds."""
-        if (waves := short_waves(self.problem)) < _FEWEST_WAVES:
+        if (waves := shortest_waves(self.problem)) < SHORT:
             return []
-        width = min(round(waves) + 8, _WIDEST_SINES)
+        width = min(round(neurons_per_radian * waves) + 8, _WIDEST_SINES)
         architecture = replace(start.architecture, width=width, depth=1, activation="sin")
         return [Start(architecture, patience=48, detail=waves / 4)]
 

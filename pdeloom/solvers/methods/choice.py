@@ -9,6 +9,7 @@ from pdeloom.problems import Problem
 from pdeloom.problems.calculus import has_kink
 from pdeloom.problems.density import FEW_AXES, drivers, product_shapes
 from pdeloom.problems.switches import switches
+from pdeloom.solvers.enrichment.waves import SHORT, free_waves
 
 _MOST_UNSHARED_AXES = 32
 
@@ -30,7 +31,7 @@ def choose_method(problem: Problem) -> str:
     """3D where solutions tend to be short sums of products, and a plain network elsewhere."""
     if len(problem.axes) > FEW_AXES:
         return "3d-unshared" if _has_unlike_axes(problem) else "3d"
-    if problem.unknowns or problem.readings:
+    if problem.unknowns or problem.readings or free_waves(problem).max() >= SHORT:
         return "pinn"
     is_box = problem.region is None or problem.region.is_box
     is_smooth = not switches(each.residual for each in problem.equations)

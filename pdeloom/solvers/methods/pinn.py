@@ -1,8 +1,14 @@
 """The vanilla PINN, trained with the same care as the 3D model."""
 
+import math
+from collections.abc import Iterator
 from dataclasses import replace
 
-from pdeloom.solvers.methods.base import Method, Start, widened
+import numpy as np
+
+from pdeloom.solvers.enrichment.waves import wavevectors
+from pdeloom.solvers.methods.base import Method, Phase, Start, widened
+from pdeloom.solvers.model import Model
 from pdeloom.solvers.networks.base import Architecture
 from pdeloom.solvers.networks.plain import Plain
 from pdeloom.solvers.paper.plan import Plan
@@ -16,9 +22,21 @@ class Pinn(Method):
 
     def starts(self, settings: Settings) -> list[Start]:
         deep, sines = Start(Architecture(12, 4)), Start(Architecture(20, 2, activation="sin"), 1e-2)
-        if waves := self.for_short_waves(sines):
+        if waves := self.for_short_waves(sines, 0.5 if len(self.problem.axes) == 1 else 3):
             return [*waves, deep._replace(tried_above=1e-2)]
         return [deep, sines]
+
+    def opening(self, model: Model, rng: np.random.Generator) -> Iterator[Phase]:
+        """A single layer of sines starts with the problem's own waves."""
+        network = model.network
+        if isinstance(network, Plain) and network.architecture.depth == 1:
+            first, frame = network.mlp.layers[0].weight.detach(), network.frame
+            vectors = model.tensor(wavevectors(self.problem, first.shape[1], rng))
+            # A periodic axis is read through a sine and a cosine, which turn through π each.
+            vectors = vectors.where(~frame.is_periodic.T, vectors / math.pi)
+            first[0] = 0
+            first[0, :, : frame.dimension * frame.features : frame.features] = vectors
+        return iter(())
 
     def window_starts(self) -> list[Start]:
         """Over a short time, a solution is smoother, and a shorter window is the cure for much."""
