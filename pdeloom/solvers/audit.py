@@ -13,7 +13,7 @@ from pdeloom.problems.posedness import findings
 from pdeloom.solvers.blocks import Block, place_of
 from pdeloom.solvers.collocation import Collocation
 from pdeloom.solvers.features import closing_in, guides, nearest
-from pdeloom.solvers.model import Model, frame_for
+from pdeloom.solvers.model import Model
 from pdeloom.solvers.networks.base import Architecture
 from pdeloom.solvers.networks.plain import Plain
 from pdeloom.solvers.optimizers.linear import Linearisation
@@ -50,7 +50,9 @@ def _missed_spot(
 ) -> np.ndarray | None:
     """A place around which a small box holds far more of a residual than all the rest does."""
     problem, condition = model.problem, block.condition
-    stated = [each.residual for each in (condition or problem).equations]
+    stated = [
+        each.residual for each in (condition.equations if condition else problem.all_equations)
+    ]
     if not (found := guides(problem, [*stated, *model.built_in.lifts.values()])):
         return None
     everywhere, normals, _ = block.draw(16 * _POINTS, rng)
@@ -96,7 +98,6 @@ def _is_undetermined(model: Model, blocks: Sequence[Block], rng: np.random.Gener
 def _probe(model: Model) -> Model:
     """A sine network's weights can move it toward any smooth field, which a product's cannot."""
     with torch.device("cpu"):
-        frame = frame_for(model.problem, model.built_in)
-        network = Plain(frame, Architecture(20, 2, activation="sin"))
+        network = Plain(model.network.frame, Architecture(20, 2, activation="sin"))
         network.randomise(torch.Generator().manual_seed(0), detail=0.5)
-        return Model(model.problem, model.built_in, network).to(model.scales.device)
+        return model.around(network).to(model.scales.device)

@@ -19,6 +19,12 @@ def expression_jets(
     expressions: Sequence[sympy.Expr], axes: Sequence[sympy.Symbol], basis: Basis, points: Tensor
 ) -> Tensor:
     """Shaped (channel, expression, point), at points shaped (point, axis)."""
+    return evaluate_jets(expressions, coordinate_jets(axes, basis, points)).channels
+
+
+def coordinate_jets(
+    axes: Sequence[sympy.Symbol], basis: Basis, points: Tensor
+) -> dict[sympy.Symbol, "Jet"]:
     coordinates = {}
     for number, axis in enumerate(axes):
         channels = points.new_zeros(len(basis), len(points))
@@ -26,14 +32,20 @@ def expression_jets(
         if (number,) in basis.channel:
             channels[basis.channel[number,]] = 1
         coordinates[axis] = Jet(basis, channels)
-    zero = Jet(basis, points.new_zeros(len(basis), len(points)))
-    values = evaluate(sympy.Tuple(*expressions), coordinates, _FUNCTIONS)
-    return torch.stack([(zero + value).channels for value in values], 1)
+    return coordinates
+
+
+def evaluate_jets(expressions: Sequence[sympy.Expr], values: Mapping[sympy.Symbol, Any]) -> "Jet":
+    """A vector of the expressions. The first of the `values` is a jet; others may be numbers."""
+    first = next(iter(values.values()))
+    zero = Jet(first.basis, torch.zeros_like(first.channels))
+    found = evaluate(sympy.Tuple(*expressions), values, _FUNCTIONS)
+    return Jet.stack([zero + value for value in found])
 
 
 @dataclass(frozen=True)
 class Jet:
-    """Channels shaped (channel, point), with the arithmetic of a number."""
+    """Channels shaped (channel, ..., point), with the arithmetic of a number or of an array."""
 
     basis: Basis
     channels: Tensor
@@ -42,7 +54,37 @@ class Jet:
     def value(self) -> Tensor:
         return self.channels[0]
 
-    def __add__(self, other: "Jet | complex") -> "Jet":
+    @staticmethod
+    def stack(parts: Sequence["Jet"]) -> "Jet":
+        return Jet(parts[0].basis, torch.stack([part.channels for part in parts], 1))
+
+    def __getitem__(self, index: Any) -> "Jet":
+        index = index if isinstance(index, tuple) else (index,)
+        return Jet(self.basis, self.channels[:, *index])
+
+    def sum(self, dimension: int = 0) -> "Jet":
+        return Jet(self.basis, self.channels.sum(1 + dimension))
+
+    @property
+    def real(self) -> "Jet":
+        return Jet(self.basis, self.channels.real)
+
+    def conj(self) -> "Jet":
+        return Jet(self.basis, self.channels.conj_physical())
+
+    def exp(self) -> "Jet":
+        value = self.value.exp()
+        return self.through(lambda _: value)
+
+    def log(self) -> "Jet":
+        value = self.value
+        return self.through(lambda k: -math.factorial(k - 1) * (-value) ** -k if k else value.log())
+
+    def at_least(self, floor: float) -> "Jet":
+        """For a value that only rounding takes below the floor, so the derivatives stay."""
+        return Jet(self.basis, torch.cat([self.channels[:1].clamp_min(floor), self.channels[1:]]))
+
+    def __add__(self, other: "Jet | complex | Tensor") -> "Jet":
         if isinstance(other, Jet):
             return Jet(self.basis, self.channels + other.channels)
         return Jet(self.basis, torch.cat([self.channels[:1] + other, self.channels[1:]]))
@@ -57,19 +99,25 @@ class Jet:
 
     __radd__, __rmul__ = __add__, __mul__
 
+    def __sub__(self, other: "Jet | complex | Tensor") -> "Jet":
+        return self + other * -1
+
+    def __truediv__(self, other: "Jet | float | Tensor") -> "Jet":
+        return self * other**-1
+
     def __rtruediv__(self, number: complex) -> "Jet":
         return self**-1 * number
 
     def __pow__(self, exponent: "Jet | complex") -> "Jet":
         if isinstance(exponent, Jet):
-            return _exp(exponent * _log(self))
+            return (exponent * self.log()).exp()
         derivatives, inverse = [self.value**exponent], self.value.reciprocal()
         for order in range(self.basis.order):
             derivatives.append(derivatives[-1] * inverse * (exponent - order))
         return self.through(derivatives.__getitem__)
 
     def __rpow__(self, base: float) -> "Jet":
-        return _exp(self * math.log(base))
+        return (self * math.log(base)).exp()
 
     def through(self, derivative: Callable[[int], Tensor]) -> "Jet":
         """f(self), by Taylor's series, given each derivative of f at the value."""
@@ -82,15 +130,6 @@ class Jet:
             series.channels[0] = derivative(lower) / math.factorial(lower)
             series = rest * series if lower else series
         return series
-
-
-def _exp(z: Jet) -> Jet:
-    value = z.value.exp()
-    return z.through(lambda _: value)
-
-
-def _log(z: Jet) -> Jet:
-    return z.through(lambda k: -math.factorial(k - 1) * (-z.value) ** -k if k else z.value.log())
 
 
 def _cyclic(value: str, slope: str, sign: int, square: int) -> Callable[[Jet], Jet]:
@@ -160,13 +199,13 @@ _FUNCTIONS: Mapping[str, Callable[..., Jet]] = {
     "cosh": _cyclic("cosh", "sinh", 1, 1),
     "tan": _riccati("tan", 1),
     "tanh": _riccati("tanh", -1),
-    "exp": _exp,
-    "log": _log,
+    "exp": Jet.exp,
+    "log": Jet.log,
     "sqrt": lambda z: z**0.5,
     "erf": _erf,
     "abs": _abs,
     "sign": _sign,
-    "atan2": lambda y, x: _by_channel("im")(_log(x + y * 1j)),
+    "atan2": lambda y, x: _by_channel("im")((x + y * 1j).log()),
     "maximum": _maximum,
     "minimum": lambda first, second: _maximum(first * -1, second * -1) * -1,
     **{name: _by_channel(name) for name in ("re", "im", "conj")},

@@ -50,6 +50,13 @@ class Model(nn.Module):
     def parameter_count(self) -> int:
         return sum(parameter.numel() for parameter in self.parameters())
 
+    def around(self, network: Network) -> Self:
+        """The same ansatz around another network with the same frame."""
+        return type(self)(self.problem, self.built_in, network)
+
+    def copy_of_weights(self) -> dict[str, Tensor]:
+        return {name: each.clone() for name, each in self.state_dict().items()}
+
     def inherit(self, smaller: Self) -> None:
         """Take over the function that a model with a smaller network has learned."""
         self.network.inherit(smaller.network)

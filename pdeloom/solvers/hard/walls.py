@@ -1,0 +1,98 @@
+"""The smooth pieces of a boundary, each extended into the domain by a distance and a projection.
+
+Both are continuous throughout the domain, as the fields of a first-order system must be.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from pdeloom.geometry.patches import Facet
+from pdeloom.solvers.expression_jets import Jet
+
+TINY = 1e-15
+"""As a share of a wall's size, the least distance from it."""
+
+_ON_THE_WALL = 1e-8
+
+
+class Contact(NamedTuple):
+    """Where points stand relative to a wall. The last two are vectors in space."""
+
+    distance: Jet
+    """Zero on the wall alone, and of unit slope there."""
+    foot: Jet
+    """A point of the wall: the point itself, if that is on it."""
+    normal: Jet
+    """At the foot, out of the domain."""
+
+
+class Wall(ABC):
+    reach: float
+    """How far into the domain its conditions should be felt."""
+    size = math.inf
+    """Beyond this distance it is one of many, and should count for less."""
+
+    @abstractmethod
+    def contact(self, place: Jet) -> Contact: ...
+
+    def depth(self, distance: Jet) -> Jet:
+        """The distance, made infinite wherever the foot is undefined."""
+        return distance
+
+
+class Round(Wall):
+    """A whole sphere. `sign` is +1 if the domain is inside it."""
+
+    def __init__(self, center: np.ndarray, radius: float, sign: int) -> None:
+        self._center, self._radius, self._sign = torch.tensor(center)[:, None], radius, sign
+        self.reach = radius / 4 if sign > 0 else radius
+
+    def contact(self, place: Jet) -> Contact:
+        offset = place - self._center
+        # From the very centre, any direction will do.
+        offset.value[0] += self._radius * TINY * (offset.value.norm(dim=0) < self._radius * TINY)
+        radius = (offset * offset).sum() ** 0.5
+        outward = offset / radius[None]
+        distance = ((radius - self._radius) * -self._sign).at_least(TINY * self._radius)
+        return Contact(distance, outward * self._radius + self._center, outward * self._sign)
+
+    def depth(self, distance: Jet) -> Jet:
+        if self._sign < 0:
+            return distance
+        return (distance / -self._radius + 1).at_least(TINY).log() * -self._radius
+
+
+class Flat(Wall):
+    """A facet of a box, in a region whose least width is `room`."""
+
+    def __init__(self, facet: Facet, room: float) -> None:
+        self._facet, self._room = facet, room
+        self._bounds = torch.tensor(facet.bounds)
+        self._bounds[facet.axis] = facet.position
+        self.reach = min(room, np.diff(facet.extent).max(initial=0) or room) / 2
+
+    def contact(self, place: Jet) -> Contact:
+        facet, (low, high) = self._facet, self._bounds.T[..., None]
+        nearest = place.value.clamp(low, high)
+        slides = (place.value - nearest).abs() <= _ON_THE_WALL * self._room
+        slides[facet.axis] = False
+        foot = place * slides + nearest * ~slides
+        gap, normal = place - foot, place * 0
+        height = gap[facet.axis] * -facet.sign
+        normal.value[facet.axis] = facet.sign
+        aside = gap + normal * height[None]
+        return Contact(hypotenuse(height, (aside * aside).sum(), self._room), foot, normal)
+
+
+def hypotenuse(height: Jet, squared: Jet, size: float) -> Jet:
+    """√(height² + squared), with the domain's one-sided derivatives where both are zero."""
+    height = (height * (1 - 2 * (height.value < -_ON_THE_WALL * size))).at_least(TINY * size)
+    steep = height * (squared / (height * height) + 1) ** 0.5
+    shallow = (height * height + squared) ** 0.5
+    return Jet(
+        height.basis, steep.channels.where(height.value**2 > squared.value, shallow.channels)
+    )
