@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from pdeloom.errors import InputError
-from pdeloom.problems import Axis, Condition, Equation, Partial, Problem, partial, partials
+from pdeloom.problems import Axis, Condition, Equation, Partial, Problem, partial
 from pdeloom.problems.density import Density, drivers
 from pdeloom.problems.structure import free_constants
 from pdeloom.solvers.built_in import BuiltIn
@@ -153,7 +153,7 @@ def strong_form(problem: Problem, built_in: BuiltIn, *, is_plain: bool = False) 
     def formula(expressions: Sequence[sympy.Expr]) -> Formula:
         return lifted(problem, built_in.lifts, expressions)
 
-    residuals = [weight * equation.residual for equation in problem.equations]
+    residuals = [weight * enrichment.tempered(equation.residual) for equation in problem.equations]
     inside: Draw = bind_arguments(_draw_uniformly, problem)
     if not is_plain:
         inside = bind_arguments(_draw_inside, Density(problem, drivers(problem)))
@@ -163,7 +163,7 @@ def strong_form(problem: Problem, built_in: BuiltIn, *, is_plain: bool = False) 
     for condition in (*built_in.left_over, *anchors(problem)):
         residuals = [equation.residual for equation in condition.equations]
         if condition.parts:
-            residuals = [r * enrichment.slope_weight if _has_slope(r) else r for r in residuals]
+            residuals = [enrichment.tempered(each, is_on_boundary=True) for each in residuals]
         draw = bind_arguments(_draw_on, problem, condition, "uniform" if is_plain else "lattice")
         if foci and condition.parts:
             draw = bind_arguments(foci.sample_parts, condition.parts)
@@ -192,10 +192,6 @@ def readings_block(problem: Problem, built_in: BuiltIn) -> Block:
     formula = lifted(problem, built_in.lifts, [partial(field) for field in values])
     drawn, targets = (points, None, np.ones(len(points))), np.array(list(values.values()))
     return Block("readings", formula, lambda *_: drawn, 0, targets=targets)
-
-
-def _has_slope(residual: sympy.Expr) -> bool:
-    return any(each.axes for each in partials(residual))
 
 
 def matched_across(problem: Problem, axis: Axis) -> list[Partial]:

@@ -106,8 +106,7 @@ def estimate_error(
     misfits = (changes / _rows_of(seen, changes)[:, None]).nan_to_num().norm(dim=0) / fields.weights
     place = fields.points[0, misfits.argmax()].cpu().numpy()
     tethers = _tethers(model, fields, values - changes, seen)
-    stated = slice(model.stated_fields)
-    return Estimate(errors[stated], sizes[stated], variations[stated], place, step, tethers)
+    return Estimate(errors, sizes, variations, place, step, tethers)
 
 
 def _yardsticks(

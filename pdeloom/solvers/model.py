@@ -39,8 +39,6 @@ class Model(nn.Module):
         for number, layer in enumerate(self._terms):
             self.add_module(f"terms{number}", layer)
         self.constants = Constants(problem.unknowns.values()) if problem.unknowns else None
-        self.stated_fields = len(problem.fields)
-        """How many of the fields are the user's. A method may add more of its own."""
 
     @property
     def fits_constants(self) -> bool:

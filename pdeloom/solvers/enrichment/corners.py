@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-import sympy
 from sympy import Expr
 
 from pdeloom.geometry import Airfoil, Curve
@@ -72,14 +71,6 @@ def at_corners(problem: Problem, corners: list[Corner]) -> Enrichment:
     return sum((_at(problem, corner, has_few) for corner in corners), Enrichment())
 
 
-def sharp_point_weights(problem: Problem, place: complex, reach: float) -> Enrichment:
-    """Unweighted, a residual that grows toward a singular point would hide all the rest."""
-    x, y = problem.space
-    radius = sympy.sqrt((x.symbol - place.real) ** 2 + (y.symbol - place.imag) ** 2)
-    weight, order = radius / (radius + reach), max(space_order(problem, f) for f in problem.fields)
-    return Enrichment(weight=weight ** max(1, order - 1), slope_weight=sympy.sqrt(weight))
-
-
 def _at(problem: Problem, corner: Corner, has_inputs: bool) -> Enrichment:
     assert problem.region is not None
     stretch = laplacian_stretch(problem, corner.place)
@@ -90,7 +81,9 @@ def _at(problem: Problem, corner: Corner, has_inputs: bool) -> Enrichment:
     found = Enrichment(foci=((Shell(axes, centre, reach / 100, reach),),), frees_faces=True)
     if corner.is_sharp:
         found += Enrichment(plane.parts(plane.power(w, first)) * (has_inputs and stretch is None))
-    found += sharp_point_weights(problem, corner.place, reach / (4 if corner.is_sharp else 16))
+    found += Enrichment(
+        clearance=plane.clearance(problem, corner.place, reach / (4 if corner.is_sharp else 16))
+    )
     if not plane.is_planar_and_steady(problem):
         return found + Enrichment(factors=plane.parts(plane.power(w, first)) * corner.is_sharp)
     if stretch is not None:

@@ -11,11 +11,12 @@ from sympy import Expr
 from pdeloom.geometry import Airfoil, Ball, Shape
 from pdeloom.problems import Problem, evaluate
 from pdeloom.solvers.enrichment import plane
-from pdeloom.solvers.enrichment.corners import sharp_point_weights
 from pdeloom.solvers.enrichment.parts import Enrichment, Shell
 
 _MOST_SINGLE_HOLES = 4
 """More holes than this share their inputs, with the others of their name."""
+
+_LEAST_BASE = 1e-5
 
 
 def near_holes(problem: Problem) -> Enrichment:
@@ -76,50 +77,64 @@ def _in_space(problem: Problem, ball: Ball) -> Enrichment:
 
 
 def _planar_inputs(problem: Problem, shape: Shape, size: float) -> tuple[Expr, ...]:
-    """The fields of a source and of two dipoles."""
-    if (outside := _outside_coordinate(problem, shape)) is None:
-        return ()
+    assert problem.region is not None
+    (low, high), reach = problem.region.bounds.T, size / shape.widths.max()
+    if isinstance(shape, Ball):
+        offset = plane.measured_from(problem, complex(*shape.center))
+        return _source_and_dipoles(plane.times(offset, 1 / shape.radius), reach)
+    if (shape.bounds[:, 0] <= low).any() or (shape.bounds[:, 1] >= high).any():
+        return ()  # It is a notch, and its corners say all.
+    first, middle, last = _spine(shape)
+    outside = plane.measured_from(problem, middle)
+    if first != last and (shape.distance(_arc(first, middle, last)) < 0).all():
+        outside = _around_arc(problem, first, middle, last)
+    edge = np.concatenate([curve.at(np.linspace(0, 1, 16)) for curve in shape.curves()])
+    values = evaluate(outside, dict(zip((a.symbol for a in problem.space), edge.T, strict=True)))
+    return _source_and_dipoles(plane.times(outside, 1 / float(np.abs(values).min())), reach)
+
+
+def _source_and_dipoles(outside: Expr, reach: float) -> tuple[Expr, ...]:
+    """Of a conformal coordinate whose modulus runs from 1, at a hole, to about `reach`."""
     logarithm, _ = plane.parts(plane.log(outside))
-    logarithm = plane.times(logarithm, 2 / math.log(2 + size / shape.widths.max()))
-    return (plane.plus(logarithm, -1), *plane.parts(plane.power(outside, -1)))
+    logarithm = plane.plus(plane.times(logarithm, 2 / math.log(2 + reach)), -1)
+    return (logarithm, *plane.parts(plane.power(outside, -1)))
 
 
 def _at_airfoil(problem: Problem, airfoil: Airfoil) -> Enrichment:
-    chord, (nose, _, tail) = float(airfoil.widths.max()), _spine(airfoil)
-    shells = [((z.real, z.imag), chord / 100, 2 * chord) for z in (nose, tail)]
-    shells += [(tuple(airfoil.bounds.mean(1).tolist()), chord, chord)]
-    foci = tuple((Shell(plane.space_axes(problem), *shell),) for shell in shells)
-    return Enrichment(foci=foci) + sharp_point_weights(problem, tail, chord / 4)
+    """A blunt trailing edge is a small hole of its own, with two corners."""
+    chord, (nose, deepest, tail) = float(airfoil.widths.max()), _spine(airfoil)
+    shells = [(nose, chord / 100, 2 * chord), (complex(*airfoil.bounds.mean(1)), chord, chord)]
+    _, _, *base = airfoil.curves()
+    corners = [tail]
+    inputs: tuple[Expr, ...] = ()
+    if base and base[0].length > _LEAST_BASE * chord:
+        corners = first, last = base[0].trace(np.array([0.0, 1.0]))[0].tolist()
+        within = (first + last) / 2 + (deepest - tail) / abs(deepest - tail) * base[0].length / 10
+        outside = _around_arc(problem, first, within, last)
+        inputs = _source_and_dipoles(outside, chord / base[0].length)
+    least = abs(corners[0] - corners[-1]) / 10 or chord / 1000
+    shells += [(corner, least, chord) for corner in corners]
+    axes = plane.space_axes(problem)
+    clearances = [plane.clearance(problem, corner, chord / 4) for corner in corners]
+    return Enrichment(
+        inputs,
+        foci=tuple((Shell(axes, (z.real, z.imag), *radii),) for z, *radii in shells),
+        clearance=sympy.Mul(*clearances) ** sympy.Rational(1, len(corners)),
+    )
 
 
-def _outside_coordinate(problem: Problem, shape: Shape) -> Expr | None:
-    """A conformal coordinate whose modulus is near 1 on the shape's edge, and grows like z's."""
-    assert problem.region is not None
-    if isinstance(shape, Ball):
-        return plane.times(plane.measured_from(problem, complex(*shape.center)), 1 / shape.radius)
-    low, high = problem.region.bounds.T
-    if (shape.bounds[:, 0] <= low).any() or (shape.bounds[:, 1] >= high).any():
-        return None  # It is a notch, and its corners say all.
-    first, middle, last = _spine(shape)
-    outside = plane.measured_from(problem, middle)
-    if first != last:
-        # Joukowsky's map, with its cut along the arc through these three points.
-        turn = -(middle - first) / (middle - last)
-        ratio = plane.times(
-            plane.measured_from(problem, last), plane.power(plane.measured_from(problem, first), -1)
-        )
-        arc = [(last - first * r) / (1 - r) for r in -np.geomspace(1e-2, 1e2, 41) / turn]
-        if (shape.distance([(z.real, z.imag) for z in arc]) < 0).all():
-            root = plane.times(
-                plane.power(plane.times(plane.number(turn), ratio), 0.5),
-                plane.number(1 / cmath.sqrt(turn)),
-            )
-            outside = plane.times(
-                plane.plus(1, root), plane.power(plane.plus(1, plane.times(-1, root)), -1)
-            )
-    edge = np.concatenate([curve.at(np.linspace(0, 1, 16)) for curve in shape.curves()])
-    values = evaluate(outside, dict(zip((a.symbol for a in problem.space), edge.T, strict=True)))
-    return plane.times(outside, 1 / float(np.abs(values).min()))
+def _arc(first: complex, middle: complex, last: complex) -> list[tuple[float, float]]:
+    ratios = np.geomspace(1e-2, 1e2, 41) * (middle - last) / (middle - first)
+    return [(z.real, z.imag) for z in (last - first * ratios) / (1 - ratios)]
+
+
+def _around_arc(problem: Problem, first: complex, middle: complex, last: complex) -> Expr:
+    """Joukowsky's map of all but the arc through these points to the outside of a circle."""
+    turn = (first - middle) / (middle - last)
+    ratio = plane.power(plane.measured_from(problem, first), -1)
+    ratio = plane.times(plane.number(turn), plane.measured_from(problem, last), ratio)
+    root = plane.times(plane.power(ratio, 0.5), plane.number(1 / cmath.sqrt(turn)))
+    return plane.times(plane.plus(1, root), plane.power(plane.plus(1, plane.times(-1, root)), -1))
 
 
 def _spine(shape: Shape) -> tuple[complex, complex, complex]:
@@ -132,12 +147,14 @@ def _spine(shape: Shape) -> tuple[complex, complex, complex]:
     if isinstance(shape, Airfoil):
         upper, lower, *_ = shape.curves()
         tail, nose = upper.trace(np.array([0.0, 1.0]))[0].tolist()
-        tail = (tail + lower.trace(np.array([1.0]))[0].item()) / 2
+        other = lower.trace(np.array([1.0]))[0].item()
+        depth = max(1e-4, abs(tail - other) / abs(deepest - tail))
+        tail = (tail + other) / 2
         # A round nose is singular at its focus, half a radius in.
         beside = lower.trace(np.array([1e-3]))[0].item() - nose
         inward = -lower.trace(np.array([0.0]))[1].item()
         focus = nose + inward * abs(beside) ** 2 / (4 * (beside / inward).real)
-        return focus, deepest, tail + 1e-4 * (deepest - tail)
+        return focus, deepest, tail + depth * (deepest - tail)
     core = z[depths > depths.max() / 2]
     first = complex(core[np.abs(core - deepest).argmax()])
     last = complex(core[np.abs(core - first).argmax()])

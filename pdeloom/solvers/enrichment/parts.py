@@ -6,6 +6,8 @@ from typing import NamedTuple
 import sympy
 from sympy import Expr
 
+from pdeloom.problems import partials
+
 
 class Shell(NamedTuple):
     """Distances from a sphere in these axes: even up to `inner`, then logarithmic up to `outer`."""
@@ -38,8 +40,8 @@ class Enrichment:
     foci: tuple[Focus, ...] = ()
     weight: Expr = sympy.S.One
     """Of the equations. It is small where a large residual does little harm."""
-    slope_weight: Expr = sympy.S.One
-    """The same for conditions on derivatives."""
+    clearance: Expr = sympy.S.One
+    """Grows like the distance from singular points, and is near 1 far from them."""
     interfaces: tuple[Expr, ...] = ()
     """Functions at whose zeros some factor jumps."""
     frees_faces: bool = False
@@ -59,13 +61,22 @@ class Enrichment:
             {name: self.terms.get(name, ()) + other.terms.get(name, ()) for name in names},
             self.foci + other.foci,
             self.weight * other.weight,
-            self.slope_weight * other.slope_weight,
+            self.clearance * other.clearance,
             self.interfaces + other.interfaces,
             self.frees_faces or other.frees_faces,
             self.frees_start or other.frees_start,
             (self.is_periodic or not self.expressions)
             and (other.is_periodic or not other.expressions),
         )
+
+    def tempered(self, residual: Expr, is_on_boundary: bool = False) -> Expr:
+        """Toward a singular point, a residual grows the faster the higher its order.
+
+        Times this power of the distance, each halving of that distance counts alike.
+        """
+        order = max(len(each.axes) for each in partials(residual))
+        power = order - (sympy.S.Half if is_on_boundary else 1)
+        return residual * self.clearance**power if power > 0 else residual
 
     @property
     def expressions(self) -> list[Expr]:

@@ -42,6 +42,12 @@ def parts(*values: Expr) -> tuple[Expr, ...]:
     return tuple(part(value, evaluate=False) for value in values for part in (sympy.re, sympy.im))
 
 
+def clearance(problem: Problem, place: complex, reach: float) -> Expr:
+    x, y = problem.space
+    radius = sympy.sqrt((x.symbol - place.real) ** 2 + (y.symbol - place.imag) ** 2)
+    return radius / (radius + reach)
+
+
 def space_axes(problem: Problem) -> tuple[int, ...]:
     return tuple(problem.axes.index(axis) for axis in problem.space)
 
