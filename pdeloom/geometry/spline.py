@@ -115,7 +115,7 @@ class Spline(Curve):
         return z, self._normal(velocity)
 
     def project(self, z: np.ndarray) -> Projection:
-        t = self._nearest(z)
+        t = self.nearest(z)
         foot, velocity, _ = self.cubic(t)
         return Projection(self._s_at(t), z - foot, self._normal(velocity))
 
@@ -157,7 +157,7 @@ class Spline(Curve):
         relative = z - z[0]
         return t, z[0], np.array([-2 * relative.real, -2 * relative.imag, np.abs(relative) ** 2])
 
-    def _nearest(self, z: np.ndarray) -> np.ndarray:
+    def nearest(self, z: np.ndarray) -> np.ndarray:
         """The t of the nearest point: from the nearest node, Newton's method on (z(t) − z)·z'."""
         nodes, origin, matrix = self._search
         lifted = np.column_stack([z.real - origin.real, z.imag - origin.imag, np.ones(len(z))])

@@ -64,7 +64,7 @@ class ExactModel(FirstOrderModel):
     def _hold(self, places: Places, wall: Wall, lengths: Sequence[float]) -> tuple[Jet, Jet]:
         """The weight, which is 1 on the wall, and the slack, which is 0 there."""
         (reach, spread), time = lengths, self.problem.time
-        depth = wall.depth(places.contact(wall).distance)
+        depth = places.contact(wall).depth
         weight = (depth / -reach).exp()
         if spread and time:
             share = (places.coordinates[time.symbol] - time.low) / (time.high - time.low)

@@ -49,6 +49,11 @@ class FirstOrderModel(Model):
     def fixed_values(
         self, formula: Formula, points: np.ndarray, normals: np.ndarray | None = None
     ) -> Tensor:
+        """Geometry is worked out on the CPU and in double precision, whatever the model's."""
+        known = self.known_values(formula, torch.tensor(points, device="cpu"))
+        return self.tensor(np.concatenate([formula.fixed_values(points, normals), known.numpy()]))
+
+    def known_values(self, formula: Formula, points: Tensor) -> Tensor:
         places = Places(self.problem, formula.basis, points)
         inputs, shape = self._shape.at(places, len(formula.problem.fields))
         matrix = self.matrix(places, shape).channels
@@ -56,8 +61,7 @@ class FirstOrderModel(Model):
             *groups, constant = (matrix + 0j).split([*self._groups, 1], 2)
             matrix = torch.cat([*(unit * each for each in groups for unit in (1, 1j)), constant], 2)
             matrix = torch.cat([matrix.real, matrix.imag], 1)
-        known = torch.cat([inputs.channels, matrix.flatten(1, 2)], 1).flatten(0, 1)
-        return self.tensor(np.concatenate([formula.fixed_values(points, normals), known.numpy()]))
+        return torch.cat([inputs.channels, matrix.flatten(1, 2)], 1).flatten(0, 1)
 
     def forward(
         self, formula: Formula, points: Tensor, fixed: Tensor, tape: Tape | None = None

@@ -23,7 +23,7 @@ from pdeloom.solvers.hard.model import FirstOrderModel
 from pdeloom.solvers.hard.projection import Projection, normalised, side_by_side
 from pdeloom.solvers.hard.rows import Places, Row, is_smooth
 from pdeloom.solvers.hard.shape import Shape
-from pdeloom.solvers.hard.stretches import Side
+from pdeloom.solvers.hard.planar import Wing
 from pdeloom.solvers.hard.walls import Round, Wall
 from pdeloom.solvers.jets import Basis
 from pdeloom.solvers.networks import products
@@ -79,7 +79,7 @@ class PublishedModel(FirstOrderModel):
             {
                 str(number): FittedDistance(self.problem, next(iter(part.walls.values())))
                 for number, part in enumerate(self._pieces)
-                if any(isinstance(wall, Side) for wall in part.walls)
+                if any(isinstance(wall, Wing) for wall in part.walls)
             }
         )
         self.register_buffer("hardness", torch.zeros(len(self._pieces), dtype=torch.float64))

@@ -7,17 +7,16 @@ import numpy as np
 import sympy
 import torch
 
-from pdeloom.geometry import BoundaryPart, Curve, Region
-from pdeloom.geometry.curves import Arc
+from pdeloom.geometry import Airfoil, BoundaryPart, Region
+from pdeloom.geometry.curves import Arc, Segment
 from pdeloom.geometry.patches import Disc, Facet, Sphere, Trimmed
 from pdeloom.geometry.pieces import Piece
-from pdeloom.geometry.spline import Spline
 from pdeloom.problems import Condition, Equation, Problem, normal
 from pdeloom.problems.calculus import has_kink
 from pdeloom.problems.structure import linear_form
 from pdeloom.solvers.expression_jets import Jet, coordinate_jets, evaluate_jets
 from pdeloom.solvers.hard.extra_fields import FirstOrder
-from pdeloom.solvers.hard.stretches import Edge, Side
+from pdeloom.solvers.hard.planar import Edge, Wing
 from pdeloom.solvers.hard.walls import Contact, Flat, Round, Wall
 from pdeloom.solvers.jets import Basis
 from pdeloom.solvers.trees import is_storable
@@ -49,10 +48,10 @@ class Row:
 class Places:
     """Points as jets, and where they stand relative to each wall."""
 
-    def __init__(self, problem: Problem, basis: Basis, points: np.ndarray) -> None:
+    def __init__(self, problem: Problem, basis: Basis, points: np.ndarray | torch.Tensor) -> None:
         self.basis, self._space = basis, problem.space
         axes = [axis.symbol for axis in problem.axes]
-        self.coordinates = coordinate_jets(axes, basis, torch.tensor(points, device="cpu"))
+        self.coordinates = coordinate_jets(axes, basis, torch.as_tensor(points, device="cpu"))
         self._contacts: dict[Wall, Contact] = {}
 
     @property
@@ -109,6 +108,9 @@ def _walls(region: Region, part: BoundaryPart) -> Iterator[Wall]:
     room = float(np.ptp(region.bounds, axis=1).min())
     if region.inside:
         room = min(room, float(region.inside.widths.min()))
+    shapes = () if part.face else region.holes.get(part.name) or [region.inside]
+    wings = [Wing(s, 1 if s is region.inside else -1) for s in shapes if isinstance(s, Airfoil)]
+    yield from wings
     spheres = set()
     corners = _corners(region) if region.dimension == 2 else np.empty(0)
     for piece in map(_whole, part.pieces):
@@ -119,11 +121,9 @@ def _walls(region: Region, part: BoundaryPart) -> Iterator[Wall]:
             spheres.add((tuple(piece.ball.center.tolist()), piece.ball.radius, piece.sign))
         elif isinstance(piece, Facet):
             yield Flat(piece, room)
-        elif isinstance(piece, Spline):
-            yield Side(piece, room)
-        else:
-            assert isinstance(piece, Curve)
-            yield Edge(piece, room, corners)
+        elif isinstance(piece, Segment):
+            # The base of a trailing edge must not be felt much farther than it is long.
+            yield Edge(piece, min(room, piece.length if wings else part.measure / 2) / 2, corners)
     yield from (Round(np.array(center), radius, sign) for center, radius, sign in sorted(spheres))
 
 

@@ -1,6 +1,6 @@
 """The smooth pieces of a boundary, each extended into the domain by a distance and a projection.
 
-Both are continuous throughout the domain, as the fields of a first-order system must be.
+Both are continuous wherever the wall is felt, as the fields of a first-order system must be.
 """
 
 import math
@@ -20,7 +20,7 @@ _ON_THE_WALL = 1e-8
 
 
 class Contact(NamedTuple):
-    """Where points stand relative to a wall. The last two are vectors in space."""
+    """Where points stand relative to a wall."""
 
     distance: Jet
     """Zero on the wall alone, and of unit slope there."""
@@ -28,6 +28,8 @@ class Contact(NamedTuple):
     """A point of the wall: the point itself, if that is on it."""
     normal: Jet
     """At the foot, out of the domain."""
+    depth: Jet
+    """The distance, stretched to infinity wherever the foot or the normal would jump."""
 
 
 class Wall(ABC):
@@ -38,10 +40,6 @@ class Wall(ABC):
 
     @abstractmethod
     def contact(self, place: Jet) -> Contact: ...
-
-    def depth(self, distance: Jet) -> Jet:
-        """The distance, made infinite wherever the foot is undefined."""
-        return distance
 
 
 class Round(Wall):
@@ -58,12 +56,10 @@ class Round(Wall):
         radius = (offset * offset).sum() ** 0.5
         outward = offset / radius[None]
         distance = ((radius - self._radius) * -self._sign).at_least(TINY * self._radius)
-        return Contact(distance, outward * self._radius + self._center, outward * self._sign)
-
-    def depth(self, distance: Jet) -> Jet:
-        if self._sign < 0:
-            return distance
-        return (distance / -self._radius + 1).at_least(TINY).log() * -self._radius
+        depth = distance
+        if self._sign > 0:
+            depth = (radius / self._radius).log() * -self._radius
+        return Contact(distance, outward * self._radius + self._center, outward * self._sign, depth)
 
 
 class Flat(Wall):
@@ -85,7 +81,8 @@ class Flat(Wall):
         height = gap[facet.axis] * -facet.sign
         normal.value[facet.axis] = facet.sign
         aside = gap + normal * height[None]
-        return Contact(hypotenuse(height, (aside * aside).sum(), self._room), foot, normal)
+        distance = hypotenuse(height, (aside * aside).sum(), self._room)
+        return Contact(distance, foot, normal, distance)
 
 
 def hypotenuse(height: Jet, squared: Jet, size: float) -> Jet:
