@@ -19,6 +19,8 @@ from pdeloom.references import ReferenceValues, fitting_solvers, reference_value
 if TYPE_CHECKING:
     from pdeloom.solvers.solution import Solution
 
+SCORING_INTERRUPTED = "Scoring was interrupted."
+
 
 @dataclass
 class Evidence:
@@ -50,7 +52,7 @@ def assess(solution: Solution, extra_points: np.ndarray | None = None) -> Eviden
             report.interpretability = interpretability(solution, evidence.targets)
         return evidence
     except KeyboardInterrupt:
-        report.notes.append("Scoring was interrupted.")
+        report.notes.append(SCORING_INTERRUPTED)
     except Exception as error:  # Nothing that goes wrong here is worth the training.
         report.notes.append(f"Scoring failed: {str(error) or type(error).__name__}")
     return None

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pdeloom.api.assessment import assess
 from pdeloom.api.sources import PathName, as_problem
 from pdeloom.datasets import Dataset
+from pdeloom.datasets.files import check_writable
 from pdeloom.errors import InputError, UnsupportedError, suggest
 from pdeloom.problems import Problem
 from pdeloom.references import fitting_solvers, solve_reference
 from pdeloom.references.truth import DEFAULT_TIME_LIMIT
 from pdeloom.solvers.methods.choice import refusal
 from pdeloom.solvers.methods.own import OwnMethod
-from pdeloom.solvers.report import Progress
+from pdeloom.solvers.report import SOLUTION_FILE, Progress
 from pdeloom.solvers.settings import PAPER_OPTIONS, Settings, checked
 
 if TYPE_CHECKING:
@@ -35,6 +37,9 @@ def solve(
     recipe: str = Settings.recipe,
     init_from: PathName | None = None,
     extra_fields: bool = False,
+    out: PathName | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
     score: bool = True,
     on_progress: Callable[[Progress], None] | None = None,
     **paper: Any,
@@ -44,6 +49,9 @@ def solve(
     The best model is returned either way, and `solution.report.status` says which it was.
     Training never sees a true answer. With `score`, the report is then given the true error and
     the variable interpretability, if the problem has a closed form or a cheap reference.
+
+    The run is saved in the folder `out`, while it trains and at its end. With `resume`, training
+    goes on from the run there, and the limits count all of it.
 
     `init_from` is a saved run of 3d, in any number of axes, whose weights training starts from.
     With `extra_fields`, pinn trains on the first-order system that hc uses.
@@ -61,9 +69,12 @@ def solve(
     problem = as_problem(problem)
     if reason := refusal(problem, settings.recipe):
         raise UnsupportedError(reason)
+    folder = _run_folder(out, resume, overwrite)
+    from pdeloom.solvers.checkpoints import run_to_resume
     from pdeloom.solvers.fitting import fit
 
-    solution = fit(problem, settings, on_progress)
+    earlier = run_to_resume(folder, problem, settings) if folder and resume else None
+    solution = fit(problem, settings, on_progress, folder=folder, earlier=earlier)
     if not solution.report.converged:
         reasons = fitting_solvers(problem.without_exact())
         if classical := next((name for name, reason in reasons.items() if not reason), None):
@@ -71,7 +82,22 @@ def solve(
             solution.report.notes.append(advice)
     if score and solution.report.status != "interrupted":
         assess(solution)
+        if folder:
+            solution.save(folder)
     return solution
+
+
+def _run_folder(out: PathName | None, resume: bool, overwrite: bool) -> Path | None:
+    if resume and overwrite:
+        raise InputError("resume goes on with a run, and overwrite starts it afresh. Choose one.")
+    if out is None:
+        if resume:
+            raise InputError("Give the folder of the run to resume as `out`.")
+        return None
+    check_writable(folder := Path(out), folder)
+    if (folder / SOLUTION_FILE).exists() and not (resume or overwrite):
+        raise InputError(f"{folder} holds a run. Choose another `out`, or resume or overwrite it.")
+    return folder
 
 
 def reference(

@@ -1,11 +1,11 @@
 """Where results go. A place is checked before the work, and no earlier result is lost unasked."""
 
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import count
+from itertools import count, takewhile
 from pathlib import Path
 
+from pdeloom.datasets.files import check_writable
 from pdeloom.errors import InputError
 
 
@@ -13,7 +13,7 @@ def check_file(path: Path, overwrite: bool) -> None:
     if path.exists() and not path.is_file():
         raise InputError(f"Cannot write {path}: it is a folder or a device. Give --out a file.")
     refuse_existing([path], overwrite)
-    _check_writable(path.parent, path)
+    check_writable(path.parent, path)
 
 
 def refuse_existing(paths: Iterable[Path], overwrite: bool) -> None:
@@ -34,10 +34,10 @@ def output_folder(chosen: Path | None, default: Path) -> Iterator[Path]:
     The new one is made at once, so that commands run side by side each get their own.
     """
     if chosen:
-        _check_writable(chosen, chosen)
+        check_writable(chosen, chosen)
         yield chosen
         return
-    _check_writable(default.parent, default)
+    check_writable(default.parent, default)
     default.parent.mkdir(exist_ok=True)
     for folder in _numbered(default.parent, default.name):
         with suppress(FileExistsError):
@@ -50,16 +50,12 @@ def output_folder(chosen: Path | None, default: Path) -> Iterator[Path]:
             folder.rmdir()
 
 
+def last_folder(default: Path) -> Path | None:
+    """Of those that `output_folder` has made, the one that was written to last."""
+    made = takewhile(Path.is_dir, _numbered(default.parent, default.name))
+    return max(made, key=lambda folder: folder.stat().st_mtime_ns, default=None)
+
+
 def _numbered(folder: Path, stem: str, suffix: str = "") -> Iterator[Path]:
     yield folder / f"{stem}{suffix}"
     yield from (folder / f"{stem}-{number}{suffix}" for number in count(2))
-
-
-def _check_writable(folder: Path, target: Path) -> None:
-    """Try the nearest folder that exists, so that a command that fails leaves none behind."""
-    folder = folder.absolute()
-    try:
-        nearest = next(each for each in (folder, *folder.parents) if each.exists())
-        tempfile.TemporaryFile(dir=nearest).close()
-    except OSError as error:
-        raise InputError(f"Cannot write {target}: {error.strerror}.") from error

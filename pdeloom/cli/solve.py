@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import shlex
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from pdeloom.cli.options import PATH, json_option, overwrite_option, recipe_options, set_option
-from pdeloom.cli.outputs import output_folder, refuse_existing
+from pdeloom.cli.outputs import last_folder, output_folder, refuse_existing
 from pdeloom.cli.pictures import draw_run, earlier_pictures
 from pdeloom.cli.printing import print_json, print_notes
 from pdeloom.cli.program import SHORT_OF_TOL
@@ -23,6 +26,11 @@ if TYPE_CHECKING:
     from pdeloom.solvers.solution import Solution
 
 _RUN_FILES = (SOLUTION_FILE, "report.json")
+_ALSO_NEEDED = {
+    "interrupted": "",
+    "time-limit": " and a higher --time-limit",
+    "step-limit": " and a higher --max-steps",
+}
 
 
 @click.command()
@@ -40,6 +48,7 @@ _RUN_FILES = (SOLUTION_FILE, "report.json")
 @click.option("--extra-fields", is_flag=True, help="For pinn: make the gradients fields too.")
 @recipe_options
 @click.option("--out", type=PATH, metavar="DIR", help="The run's folder.  [default: runs/PROBLEM]")
+@click.option("--resume", is_flag=True, help="Go on with the run in --out, or the latest one.")
 @overwrite_option
 @click.option("--no-score", is_flag=True, help="Skip the reference, the true error and VI.")
 @click.option("--no-plots", is_flag=True, help="Skip the pictures.")
@@ -48,6 +57,7 @@ def solve(
     source: str,
     overrides: dict[str, str],
     out: Path | None,
+    resume: bool,
     overwrite: bool,
     no_score: bool,
     no_plots: bool,
@@ -57,7 +67,8 @@ def solve(
     """Train a network on a problem; score, draw and save it.
 
     Training stops when its own error estimate is below --tol. If a limit or Ctrl-C comes first,
-    the best model so far is saved, and the exit status is 3.
+    the best model so far is saved, and the exit status is 3. The run is also saved as it
+    trains: after any ending, repeat the command with --resume to go on.
     """
     from pdeloom import api
     from pdeloom.problems import load_problem
@@ -65,35 +76,62 @@ def solve(
 
     settings = Settings(**choices)
     problem = load_problem(source, **overrides)
-    with output_folder(out, Path("runs", problem.name)) as folder:
+    default = Path("runs", problem.name)
+    with output_folder(out or (last_folder(default) if resume else None), default) as folder:
         files = [folder / name for name in _RUN_FILES]
         stale = earlier_pictures(folder)
-        refuse_existing([*files, *stale], overwrite)
+        refuse_existing([*files, *stale], overwrite or resume)
+        if resume and not files[0].exists():
+            print_notes([f"{folder} holds no run yet, so training starts afresh."], "Note")
         print_notes(doubts := concerns(problem), "Concern")
-        with training_display(settings.time_limit) as show:
-            solution = api.solve(problem, **choices, score=False, on_progress=show)
-        solution.save(folder)
-    for picture in stale:
-        picture.unlink(missing_ok=True)
+        keeping: dict[str, Any] = {"out": folder, "resume": resume, "overwrite": overwrite}
+        with _advice_if_interrupted(folder):
+            with training_display(settings.time_limit) as show:
+                solution = api.solve(problem, **choices, **keeping, score=False, on_progress=show)
+            for picture in stale:
+                picture.unlink(missing_ok=True)
+            files += _finish(solution, folder, score=not no_score, draw=not no_plots)
 
     report = solution.report
-    if report.status == "interrupted":
-        report.notes.append("Nothing was scored or drawn: use `pdeloom score` and `pdeloom plot`.")
-    else:
-        files += _score_and_draw(solution, folder, score=not no_score, draw=not no_plots)
-    solution.save(folder)
     if as_json:
-        about = {"problem": problem.name, "concerns": doubts, "out": str(folder)}
-        print_json(report.as_json() | about | {"files": list(map(str, files))})
+        about = {"problem": problem.name, "recipe": settings.recipe, "concerns": doubts}
+        print_json(report.as_json() | about | {"out": str(folder), "files": list(map(str, files))})
     else:
-        print_verdict(report, settings.tol, folder, files)
+        print_verdict(report, settings, folder, files)
     if not report.converged:
         sys.exit(SHORT_OF_TOL)
 
 
+def _how_to_go_on(folder: Path, status: str = "interrupted") -> str:
+    options = shlex.join(["--resume", "--out", str(folder)])
+    return f"To go on, repeat the command with {options}{_ALSO_NEEDED[status]}."
+
+
+@contextmanager
+def _advice_if_interrupted(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        if (folder / SOLUTION_FILE).exists():
+            print_notes([f"{folder} holds the run as last saved. {_how_to_go_on(folder)}"], "Note")
+        raise
+
+
+def _finish(solution: Solution, folder: Path, *, score: bool, draw: bool) -> list[Path]:
+    report, pictures = solution.report, []
+    if report.status in _ALSO_NEEDED:
+        report.notes.append(_how_to_go_on(folder, report.status))
+    if report.status == "interrupted":
+        report.notes.append("Nothing was scored or drawn: use `pdeloom score` and `pdeloom plot`.")
+    else:
+        pictures = _score_and_draw(solution, folder, score=score, draw=draw)
+    solution.save(folder)
+    return pictures
+
+
 def _score_and_draw(solution: Solution, folder: Path, *, score: bool, draw: bool) -> list[Path]:
     """The pictures. The run is already saved, so whatever goes wrong here is only a note."""
-    from pdeloom.api import assess
+    from pdeloom.api.assessment import SCORING_INTERRUPTED, assess
 
     try:
         points = None
@@ -105,10 +143,13 @@ def _score_and_draw(solution: Solution, folder: Path, *, score: bool, draw: bool
         if score:
             click.echo("Scoring…", err=True)
             evidence = assess(solution, points)
+            if SCORING_INTERRUPTED in solution.report.notes:
+                solution.report.notes.append(_how_to_go_on(folder))
+                return []
             solution.save(folder)
         return draw_run(solution, evidence, folder) if draw else []
     except KeyboardInterrupt:
-        solution.report.notes.append("Drawing was interrupted.")
+        solution.report.notes.append(f"Drawing was interrupted. {_how_to_go_on(folder)}")
     except Exception as error:
         solution.report.notes.append(f"Drawing failed: {str(error) or type(error).__name__}")
     return []

@@ -1,5 +1,6 @@
 """What `solve` says at the end."""
 
+import math
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean
@@ -7,17 +8,18 @@ from typing import Any
 
 from pdeloom.cli.printing import print_heading, print_rows, scientific, shortened
 from pdeloom.solvers.report import Report
+from pdeloom.solvers.settings import Settings
 
 
-def print_verdict(report: Report, tol: float, folder: Path, files: list[Path]) -> None:
+def print_verdict(report: Report, settings: Settings, folder: Path, files: list[Path]) -> None:
     title = "Converged" if report.converged else f"Not converged ({report.status})"
     print_heading(f"{title}. {report.reason}", "green" if report.converged else "yellow")
     saved = f"{folder}: {', '.join(path.name for path in files)}"
     print_rows(
         [
-            *_errors(report, tol),
+            *_errors(report, settings.tol),
             *_unknowns(report),
-            *_model(report),
+            *_model(report, settings.recipe),
             *_notes(report),
             ("Saved in", saved),
         ]
@@ -51,13 +53,16 @@ def _by_axis(axes: dict[str, list[dict[str, Any]]]) -> str:
     return shortened([f"{axis} {fmean(e['vi'] for e in row):.4f}" for axis, row in axes.items()])
 
 
-def _model(report: Report) -> Iterator[tuple[str, str]]:
+def _model(report: Report, recipe: str) -> Iterator[tuple[str, str]]:
     sizes = report.architecture
     shape = [f"{sizes['depth']} × {sizes['width']} hidden"] * (sizes["depth"] > 0)
     shape += [f"rank {sizes['rank']}"] * (sizes["rank"] > 1)
     shape += [f"{sizes['experts']} experts"] * (sizes["experts"] > 1)
+    cells = math.prod(sizes.get("cells", ()))
+    shape += [f"{cells} cells"] * (cells > 1)
     yield "Model", ", ".join([report.method, *shape, f"{report.trainable_parameters:,} parameters"])
-    yield "Training", f"{report.seconds:.1f} s, {report.steps:,} steps, on {report.device}"
+    effort = f"{report.seconds:.1f} s, {report.steps:,} steps of the {recipe} recipe"
+    yield "Training", f"{effort}, on {report.device}"
 
 
 def _notes(report: Report) -> Iterator[tuple[str, str]]:

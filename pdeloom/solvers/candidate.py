@@ -1,8 +1,10 @@
 """One network in training."""
 
+import math
 import statistics
 import time
 from collections.abc import Iterator
+from dataclasses import asdict
 from typing import Self
 
 import numpy as np
@@ -12,8 +14,10 @@ from torch import Tensor
 from pdeloom.solvers.collocation import Collocation
 from pdeloom.solvers.estimate import Estimate, estimate_error
 from pdeloom.solvers.methods.base import Method, Phase, Start
+from pdeloom.solvers.model import Model
 from pdeloom.solvers.optimizers.levenberg_marquardt import FIRST_DAMPING, LevenbergMarquardt
 from pdeloom.solvers.scales import calibrate
+from pdeloom.solvers.states import State
 
 _WINDOW = 10
 """Steps over which the residual is averaged, since renewing points makes it noisy."""
@@ -146,6 +150,37 @@ class Candidate:
         worthwhile = min(max(goal / max(self.expected_error, goal), 1 / 30), 1 / 3)
         needed = earlier * worthwhile ** (_WINDOW / _HORIZON)
         return not statistics.median(self._residuals[-_WINDOW:]) < needed
+
+    def state(self) -> State:
+        """All but the points, which training renews anyway."""
+        return {
+            "architecture": asdict(self.model.network.architecture),
+            "weights": self.model.copy_of_weights(),
+            "factors": list(self.points.factors),
+            "damping": self.damping,
+            "fineness": self._fineness,
+            "opening_steps": self._opening_steps,
+            "residuals": list(self._residuals),
+            "seconds": self._seconds,
+            "estimate": list(self.checked[:3]),
+        }
+
+    def restore(self, model: Model, state: State) -> None:
+        """Make a new candidate go on from this `state`, whose weights the `model` holds."""
+        device = self.model.scales.device
+        # The opening's phases read the weights, and then change them. A grown network has none.
+        self.model.inherit(model)
+        steps = len(state["residuals"]) if state["opening_steps"] else math.inf
+        while self._phase.steps and self._opening_steps < steps:
+            self._phase = self._next_phase()
+        self._phase = self._phase._replace(steps=int(max(self._opening_steps - steps, 0)))
+        self.model.inherit(model)
+        self.points.factors = [each.to(device) for each in state["factors"]]
+        self.points.batches = self.points.fresh_batches()
+        self.checked = Estimate(*(each.to(device) for each in state["estimate"]))
+        self._optimizer.damping, self._fineness = state["damping"], state["fineness"]
+        self._opening_steps, self._residuals = state["opening_steps"], list(state["residuals"])
+        self._seconds = state["seconds"]
 
     def _next_phase(self) -> Phase:
         if (phase := next(self._opening, None)) is None:

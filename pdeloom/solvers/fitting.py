@@ -1,15 +1,18 @@
 """From a problem to a solution."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, replace
+from pathlib import Path
 
 import numpy as np
 
 from pdeloom.errors import UnsupportedError
 from pdeloom.problems import Problem
 from pdeloom.problems.places import listed
+from pdeloom.solvers.checkpoints import Checkpoints
 from pdeloom.solvers.devices import find_device
-from pdeloom.solvers.journal import Journal
+from pdeloom.solvers.inverse import constants_of
+from pdeloom.solvers.journal import Answer, Journal
 from pdeloom.solvers.methods import METHODS
 from pdeloom.solvers.methods.base import Method
 from pdeloom.solvers.methods.choice import choose_method, refusal
@@ -37,57 +40,108 @@ def fit(
     settings: Settings,
     on_progress: Callable[[Progress], None] | None = None,
     on_snapshot: Callable[[Solution], None] | None = None,
+    folder: Path | None = None,
+    earlier: Solution | None = None,
 ) -> Solution:
     """Train on the problem without its closed form. The solution is not scored.
 
     `on_snapshot` sees the model in training whenever the time has grown by 5%. The clock stops
     for it, and the solution that it gets is good only until it returns.
+    The run is saved in the `folder` as it goes and at its end. It goes on from an `earlier` one.
     """
-    snapshot_due = 0.0
-
-    def solution(models: Sequence[Model], status: str, unknowns: Mapping = {}) -> Solution:
-        model, *later = models
-        has_taken_over = settings.method == "auto" and isinstance(model.network, Plain)
-        report = Report(
-            status,
-            "pinn" if has_taken_over else str(chosen),
-            journal.estimate,
-            seconds=journal.seconds,
-            steps=len(journal.history),
-            trainable_parameters=sum(each.parameter_count for each in models),
-            architecture=asdict(model.network.architecture),
-            device=str(journal.device),
-            notes=[*method.notes, *journal.notes],
-            unknowns=dict(unknowns),
-        )
-        return Solution(problem, model, settings, report, list(journal.history), later)
-
-    def on_step(progress: Progress, model: Model) -> None:
-        nonlocal snapshot_due
-        if on_progress:
-            on_progress(progress)
-        is_whole = np.array_equal(model.problem.bounds, problem.bounds)
-        if on_snapshot and is_whole and progress.seconds >= snapshot_due:
-            snapshot_due = _SNAPSHOT_SPACING * progress.seconds
-            with journal.paused():
-                on_snapshot(solution([model], "running"))
-
     if reason := refusal(problem, settings.recipe):
         raise UnsupportedError(reason)
-    journal = Journal(settings, find_device(settings.device), on_step)
-    plan = plan_for(problem, settings) if settings.recipe == "paper" else None
-    chosen = settings.method
-    needs_3d = plan or settings.rank or settings.experts or settings.init_from
-    if chosen == "auto":
-        chosen = "3d" if needs_3d else choose_method(problem)
-    method = _method(chosen, problem.without_exact(), settings, plan)
-    if plan:
-        training = PaperTraining(method, plan, journal)
-        status = training.run()
-        return solution([training.best_model()], status)
-    trained = train_fast(method, journal, is_free=settings.method == "auto" and not needs_3d)
-    method = trained.method
-    return solution(trained.models, trained.status, trained.unknowns)
+    if earlier and earlier.report.converged and earlier.report.estimated_error < settings.tol:
+        del earlier.report.notes[earlier.checkpoint["notes"] :]  # Scoring will make its own again.
+        return replace(earlier, problem=problem)
+    return _Run(problem, settings, on_progress, on_snapshot, folder, earlier).to_the_end()
+
+
+class _Run:
+    def __init__(
+        self,
+        problem: Problem,
+        settings: Settings,
+        on_progress: Callable[[Progress], None] | None,
+        on_snapshot: Callable[[Solution], None] | None,
+        folder: Path | None,
+        earlier: Solution | None,
+    ) -> None:
+        self._problem, self._settings, self._folder = problem, settings, folder
+        self._on_progress, self._on_snapshot, self._snapshot_due = on_progress, on_snapshot, 0.0
+        self._journal = Journal(settings, find_device(settings.device), self._on_step)
+        if earlier:
+            self._journal.go_on_from(earlier)
+        self._checkpoints = folder and Checkpoints(folder, self._journal)
+        plan = plan_for(problem, settings) if settings.recipe == "paper" else None
+        needs_3d = plan or settings.rank or settings.experts or settings.init_from
+        self._chosen, self._is_free = settings.method, settings.method == "auto" and not needs_3d
+        if self._chosen == "auto":
+            self._chosen = "3d" if needs_3d else choose_method(problem)
+        self._method = _method(self._chosen, problem.without_exact(), settings, plan)
+        self._paper = plan and PaperTraining(self._method, plan, self._journal)
+
+    def to_the_end(self) -> Solution:
+        steps = len(self._journal.history)
+        try:
+            return self._saved(self._train())
+        except KeyboardInterrupt:
+            if len(self._journal.history) == steps:
+                raise
+            return self._saved(self._best("interrupted"))
+
+    def _train(self) -> Solution:
+        if self._paper:
+            return self._best(self._paper.run())
+        journal, earlier = self._journal, self._journal.best
+        trained = train_fast(self._method, journal, self._is_free)
+        self._method = trained.method
+        if journal.best is earlier and trained.status != "doubtful":
+            return self._best(trained.status)
+        answer = Answer(trained.models, journal.estimate)
+        return self._solution(answer, trained.status, trained.unknowns)
+
+    def _on_step(self, progress: Progress, model: Model) -> None:
+        if self._checkpoints:
+            self._checkpoints.save_if_due(lambda: self._best("running"))
+        if self._on_progress:
+            self._on_progress(progress)
+        is_whole = np.array_equal(model.problem.bounds, self._problem.bounds)
+        if self._on_snapshot and is_whole and progress.seconds >= self._snapshot_due:
+            self._snapshot_due = _SNAPSHOT_SPACING * progress.seconds
+            with self._journal.paused():
+                self._on_snapshot(self._solution(Answer([model], progress.estimated_error)))
+
+    def _best(self, status: str) -> Solution:
+        journal = self._journal
+        best = Answer([self._paper.best_model()], journal.estimate) if self._paper else journal.best
+        assert best is not None
+        return self._solution(best, status)
+
+    def _solution(self, answer: Answer, status: str = "running", found: Mapping = {}) -> Solution:
+        problem, settings, journal = self._problem, self._settings, self._journal
+        model, *later = answer.models
+        # A plain network may take over from another, and always makes the first fit of constants.
+        is_pinn = isinstance(model.network, Plain) and (self._is_free or problem.unknowns)
+        report = Report(
+            status,
+            "pinn" if is_pinn else str(self._chosen),
+            answer.error,
+            seconds=journal.seconds,
+            steps=len(journal.history),
+            trainable_parameters=sum(each.parameter_count for each in answer.models),
+            architecture=asdict(model.network.architecture),
+            device=str(journal.device),
+            notes=[*self._method.notes, *journal.notes],
+            unknowns=dict(found or constants_of(model)),
+        )
+        checkpoint = {"parts": journal.state(), "notes": len(report.notes)}
+        return Solution(problem, model, settings, report, list(journal.history), later, checkpoint)
+
+    def _saved(self, solution: Solution) -> Solution:
+        if self._folder:
+            solution.save(self._folder)
+        return solution
 
 
 def _method(

@@ -21,17 +21,21 @@ from pdeloom.solvers.built_in import build_in
 from pdeloom.solvers.candidate import Candidate
 from pdeloom.solvers.enrichment.holes import near_holes
 from pdeloom.solvers.enrichment.interfaces import across_interfaces
-from pdeloom.solvers.journal import Journal
+from pdeloom.solvers.journal import Answer, Journal
 from pdeloom.solvers.methods.base import Method
 from pdeloom.solvers.methods.pinn import Pinn
+from pdeloom.solvers.model import Model
 from pdeloom.solvers.networks.constants import moved
 from pdeloom.solvers.optimizers.linear import Linearisation
 from pdeloom.solvers.scales import root_mean_square
 from pdeloom.solvers.system import System
-from pdeloom.solvers.training import Aim, Trained, Training
+from pdeloom.solvers.training import WHOLE, Aim, Trained, Training
 
 _SETTLED, _SETTLING_STEPS, _MOST_JOINT_STEPS = 0.02, 8, 120
 _ROUGH = 1e-3
+_JOINT, _TRIAL = "joint", "trial"
+"""Names of parts of training. A trial solve that fits the readings better becomes the `WHOLE`."""
+
 _MOST_SOLVES = 30
 _NEGLIGIBLE = 0.02
 """A step of so many standard errors is not worth another solve."""
@@ -59,18 +63,21 @@ def fit_unknowns(method: Method, journal: Journal) -> Trained:
     is_open = any(findings(forward)) or free_constants(forward) != free_constants(problem)
     if is_open or not problem.readings:
         return _fit_at_once(method, journal)
-    values, last, aim = _rough_values(problem, journal), None, Aim(max(tol, _ROUGH))
+    values, last, aim = _first_values(problem, journal), None, Aim(max(tol, _ROUGH))
     best: tuple[Trained, _Fit, Tensor] | None = None
     status = "stalled"
     for _ in range(_MOST_SOLVES):
         guesses = dict(zip(problem.unknowns, values.tolist(), strict=True))
         solver = (last.method if last else method).at_constants(forward.restated(unknowns=guesses))
-        last = Training(solver.entries(journal.settings), journal, aim, last).run()
+        name = _TRIAL if best else WHOLE
+        last = Training(solver.entries(journal.settings), journal, aim, last, name).run()
         fit = _linearised_fit(problem, last)
         if best and aim.tol == tol and _is_worse(fit, best[1]):
             values = (values + best[2]) / 2
         else:
             best = last, fit, values
+            journal.parts[WHOLE] = journal.parts.pop(name)
+            journal.best = Answer(last.models, last.estimate.error)
             if (fit.is_final or any(fit.lost)) and aim.tol == tol:
                 status = last.status
                 break
@@ -87,34 +94,57 @@ def fit_unknowns(method: Method, journal: Journal) -> Trained:
 def _fit_at_once(method: Method, journal: Journal) -> Trained:
     """Where the problem has no solution, or many, until its constants or its readings are used."""
     trained = Training(method.entries(journal.settings), journal).run()
-    problem, constants = method.problem, trained.models[0].constants
-    if problem.readings:
+    if method.problem.readings:
         journal.notes.append(
             "The readings stand in for a missing condition, so the fields follow their noise, and"
             " there are no standard errors. State the condition with [unknowns] in it."
         )
-    values = constants.values().tolist() if constants else []
-    found = zip(problem.unknowns, values, strict=True)
-    return trained._replace(unknowns={name: {"value": value, "std": None} for name, value in found})
+    return trained
+
+
+def constants_of(model: Model) -> dict[str, dict[str, float | None]]:
+    """As a report gives them, with no standard errors."""
+    values = model.constants.values().tolist() if model.constants else []
+    found = zip(model.problem.unknowns, values, strict=True)
+    return {name: {"value": value, "std": None} for name, value in found}
+
+
+def _first_values(problem: Problem, journal: Journal) -> Tensor:
+    """A resumed run goes on from its best constants, unless its first fit was cut short."""
+    steps, values = len(journal.history), _rough_values(problem, journal)
+    if len(journal.history) > steps:
+        journal.earlier.clear()
+    kept = journal.earlier.get(WHOLE)
+    return values.new_tensor(list(kept["unknowns"].values())) if kept else values
 
 
 def _rough_values(problem: Problem, journal: Journal) -> Tensor:
     if not problem.unknowns:
         return torch.zeros(0, dtype=torch.float64, device=journal.device)
-    rng, past = np.random.default_rng(journal.settings.seed), []
+    rng = np.random.default_rng(journal.settings.seed + len(journal.history))
     # Layers and waves depend on the constants, of which nothing is known yet.
     enrichment = near_holes(problem) + across_interfaces(problem)
     pinn = Pinn(problem, build_in(problem, enrichment))
     candidate = Candidate(pinn, pinn.window_starts()[-1], rng, journal.device)
-    assert candidate.model.constants is not None
-    for _ in range(_MOST_JOINT_STEPS):
-        past.append(candidate.model.constants.values())
-        recent = torch.stack(past[-_SETTLING_STEPS:])
-        has_settled = (recent.std(0, correction=0) <= _SETTLED * past[-1].abs()).all()
-        if (len(past) > 3 * _SETTLING_STEPS and has_settled) or journal.limit_reached(0):
-            break
-        journal.record_step(candidate.model, candidate.step(), attempt=0)
+    model = candidate.model
+    assert model.constants is not None
+    past = [model.constants.values()]
+    if kept := journal.earlier.pop(_JOINT, None):
+        trained = pinn.model_with(model.network.architecture, kept["weights"])
+        candidate.restore(trained.to(journal.device), kept)
+        past = list(kept["past"].to(journal.device))
+    journal.parts[_JOINT] = lambda: candidate.state() | {"past": torch.stack(past)}
+    while len(past) <= _MOST_JOINT_STEPS and not (_has_settled(past) or journal.limit_reached(0)):
+        journal.best = Answer([model])
+        residual = candidate.step()
+        past.append(model.constants.values())
+        journal.record_step(model, residual, attempt=0)
     return past[-1]
+
+
+def _has_settled(past: list[Tensor]) -> bool:
+    spread = torch.stack(past[-_SETTLING_STEPS:]).std(0, correction=0)
+    return len(past) > 3 * _SETTLING_STEPS and bool((spread <= _SETTLED * past[-1].abs()).all())
 
 
 def _linearised_fit(problem: Problem, trained: Trained) -> _Fit:

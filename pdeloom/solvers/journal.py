@@ -1,31 +1,34 @@
-"""What every recipe keeps while it trains: the clock, the history and the limits."""
+"""What every recipe keeps while it trains: the clock, the history, the limits and its state."""
 
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import NamedTuple
 
 import torch
 
 from pdeloom.solvers.model import Model
 from pdeloom.solvers.report import Progress
 from pdeloom.solvers.settings import Settings
+from pdeloom.solvers.solution import Solution
+from pdeloom.solvers.states import State
 
 
 class EndOfTrainingError(Exception):
     """Its argument is the status."""
 
 
-class Checkpoint:
-    """A model's weights as they are now."""
+class Answer(NamedTuple):
+    """What a run holds if it ends now: models, as in `Trained`, and their estimated error."""
 
-    def __init__(self, model: Model) -> None:
-        self._model = model
-        self._weights = {name: each.clone() for name, each in model.state_dict().items()}
+    models: Sequence[Model]
+    error: float = math.inf
 
-    def restore(self) -> Model:
-        self._model.load_state_dict(self._weights)
-        return self._model
+    @property
+    def rank(self) -> tuple[float, int]:
+        """Until windows cover the whole span, each one helps without lowering the estimate."""
+        return self.error, -len(self.models)
 
 
 class Journal:
@@ -38,7 +41,26 @@ class Journal:
         self.history: list[Progress] = []
         self.estimate = math.inf
         self.notes: list[str] = []
+        self.best: Answer | None = None
+        self.earlier: dict[str, State] = {}
+        """The states of a resumed run's parts, until each part takes its own."""
+        self.parts: dict[str, Callable[[], State]] = {}
+        """For each part of training, what gives its state."""
         self._started = time.perf_counter()
+
+    def go_on_from(self, run: Solution) -> None:
+        self.history, self.earlier = list(run.history), dict(run.checkpoint["parts"])
+        self.estimate = run.report.estimated_error
+        self.best = Answer([run.model, *run.later], self.estimate)
+        self.notes.append(f"Training was resumed after step {len(run.history):,}.")
+        self._started -= run.report.seconds
+
+    def state(self) -> State:
+        return self.earlier | {name: state() for name, state in self.parts.items()}
+
+    def offer(self, answer: Answer) -> None:
+        if self.best is None or answer.rank < self.best.rank:
+            self.best = answer
 
     @property
     def seconds(self) -> float:

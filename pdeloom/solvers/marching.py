@@ -3,14 +3,14 @@
 import math
 from collections.abc import Iterator
 
-import numpy as np
 import torch
 
 from pdeloom.solvers.estimate import Estimate, estimate_error
-from pdeloom.solvers.journal import Journal
+from pdeloom.solvers.journal import Answer, Journal
 from pdeloom.solvers.methods.base import Start
 from pdeloom.solvers.methods.pinn import Pinn
-from pdeloom.solvers.training import GIVEN_UP, Aim, Trained, Training
+from pdeloom.solvers.model import Model
+from pdeloom.solvers.training import GIVEN_UP, WHOLE, Aim, Trained, Training
 from pdeloom.solvers.windows import Course, Handover, window
 
 _FIRST_SHARE, _LEAST_SHARE = 1 / 4, 1 / 4096
@@ -31,12 +31,16 @@ def march(whole: Trained, course: Course, journal: Journal) -> Trained:
     """
     best, tol = whole, journal.settings.tol
     marcher = _Marcher(whole, course, journal)
-    local = tol / 2
-    for _ in range(_MOST_PASSES):
+    local = tol * journal.earlier.get("march", {}).get("share_of_tol", 1 / 2)
+    for number in range(_MOST_PASSES):
+        if number:
+            journal.earlier, journal.parts = {}, {WHOLE: journal.parts[WHOLE]}
+        journal.parts["march"] = {"share_of_tol": local / tol}.copy
         trained = marcher.run(local)
         if trained.estimate.strict <= best.estimate.strict:
             best = trained
             journal.record_estimate(best.estimate.error)
+            journal.offer(Answer(best.models, best.estimate.error))
         excess = trained.estimate.strict / (0.7 * tol)
         if (
             trained.status != "converged"
@@ -73,6 +77,7 @@ class _Marcher:
                 if trained.status != "converged":
                     return self._joined(windows, trained.status)
                 windows.append(trained)
+                self._journal.offer(Answer(self._patched(windows), self._whole.estimate.error))
         return self._joined(windows, "converged")
 
     def _toward(self, start: float, end: float, tol: float) -> Iterator[Trained]:
@@ -80,11 +85,14 @@ class _Marcher:
         before: Trained | None = None
         handover, floor = None, None
         while start != end:
+            name = f"window from {start} toward {end}"
+            if kept := self._journal.earlier.get(name):
+                self._length = self._length_of(kept["bounds"])
             pieces = max(1, round(abs(end - start) / self._length))
             stop = end if pieces == 1 else start + (end - start) / pieces
             problem = window(self._problem, self._course, start, stop, handover)
             share, steps = abs(stop - start) / self._span, len(self._journal.history)
-            trained = self._train(Pinn(problem), tol * math.sqrt(share), share, floor)
+            trained = self._train(name, Pinn(problem), tol * math.sqrt(share), share, floor)
             steps = len(self._journal.history) - steps
             if trained.status == GIVEN_UP and share > _LEAST_SHARE:
                 self._length = abs(stop - start) / 3
@@ -105,7 +113,9 @@ class _Marcher:
             handover, start = Handover(trained.models[0], self._course.axis), stop
             self._left -= share * self._span
 
-    def _train(self, pinn: Pinn, tol: float, share: float, floor: torch.Tensor | None) -> Trained:
+    def _train(
+        self, name: str, pinn: Pinn, tol: float, share: float, floor: torch.Tensor | None
+    ) -> Trained:
         journal = self._journal
         # A rough answer everywhere is worth more than a fine one part of the way.
         allowed = (journal.settings.time_limit - journal.seconds) * share * self._span / self._left
@@ -114,27 +124,29 @@ class _Marcher:
         if first := self._first:
             starts.sort(key=lambda each: each.architecture != first.architecture)
         entries = [(pinn, s._replace(tried_above=_HOPELESS * n)) for n, s in enumerate(starts)]
-        trained = Training(entries, journal, aim).run()
+        trained = Training(entries, journal, aim, name=name).run()
         self._first = trained.start if trained.status != GIVEN_UP else self._first
         is_usable = trained.status in ("stalled", "time-limit") and trained.estimate.strict < 0.03
         is_usable &= not journal.limit_reached(0)
         return trained._replace(status="converged") if is_usable else trained
 
     def _joined(self, windows: list[Trained], status: str) -> Trained:
-        """Beyond the last window, the first attempt at the whole span stands in."""
         if status != "converged" or not windows:
             if windows:
                 reached = windows[-1].models[0].problem.axis(self._course.axis.name)
                 self._journal.notes.append(
                     f"Windows got as far as {reached.name} = {reached.high:g}, and no farther."
                 )
-            models = [*(each.models[0] for each in windows), *self._whole.models]
-            return self._whole._replace(status=status, models=models)
-        name = self._course.axis.name
-        lengths = [
-            np.ptp(each.models[0].problem.bounds[self._problem.axis_names.index(name)])
-            for each in windows
-        ]
+            return self._whole._replace(status=status, models=self._patched(windows))
+        lengths = [self._length_of(each.models[0].problem.bounds.tolist()) for each in windows]
         estimate = Estimate.joined([each.estimate for each in windows], lengths)
         models = [each.models[0] for each in windows]
         return windows[0]._replace(models=models, estimate=estimate)
+
+    def _patched(self, windows: list[Trained]) -> list[Model]:
+        """Beyond the last window, the first attempt at the whole span stands in."""
+        return [*(each.models[0] for each in windows), *self._whole.models]
+
+    def _length_of(self, bounds: list[list[float]]) -> float:
+        low, high = bounds[self._problem.axis_names.index(self._course.axis.name)]
+        return high - low

@@ -69,12 +69,17 @@ class Model(nn.Module):
     ) -> Tensor:
         """All that `forward` needs at these points and training does not change, (value, point)."""
         values = self.tensor(formula.fixed_values(points, normals))
+        return torch.cat([values, self.known_values(formula, self.tensor(points))])
+
+    def known_values(self, formula: Formula, points: Tensor) -> Tensor:
+        """The model's own share of those. Export traces this and `forward`, so neither may use
+        NumPy, a tensor's values or `len(points)`."""
         if not (expressions := self.built_in.enrichment.expressions):
-            return values
+            return points.T[:0]
         axes = [axis.symbol for axis in self.problem.axes]
-        known = expression_jets(expressions, axes, formula.basis, self.tensor(points))
+        known = expression_jets(expressions, axes, formula.basis, points)
         # At its own corner, a singular term counts as zero.
-        return torch.cat([values, known.flatten(0, 1).nan_to_num(0, 0, 0)])
+        return known.flatten(0, 1).nan_to_num(0, 0, 0)
 
     def forward(
         self, formula: Formula, points: Tensor, fixed: Tensor, tape: Tape | None = None

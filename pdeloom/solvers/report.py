@@ -17,7 +17,7 @@ REASONS = {
     "finished": "The paper recipe ran to its end without an estimate below the tolerance.",
     "diverged": "The loss kept becoming infinite or undefined, even with shorter steps.",
     "interrupted": "Training was interrupted before it reached the tolerance.",
-    "running": "Training is still going on.",
+    "running": "Training is still going on, or it was killed.",
 }
 
 

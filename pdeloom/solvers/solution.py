@@ -1,5 +1,6 @@
 """A trained model, as a function of the problem's axes."""
 
+import dataclasses
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,7 @@ from pdeloom.solvers.model import Model, lifted
 from pdeloom.solvers.networks.mixture import Mixture
 from pdeloom.solvers.report import Progress, Report
 from pdeloom.solvers.settings import Settings
+from pdeloom.solvers.states import State
 
 
 @dataclass(eq=False, repr=False)
@@ -29,6 +31,8 @@ class Solution:
     history: list[Progress]
     later: Sequence[Model] = ()
     """If `model` covers only a first window, those of the rest."""
+    checkpoint: State = dataclasses.field(default_factory=dict)
+    """What training needs to go on."""
 
     def __repr__(self) -> str:
         report = self.report
@@ -99,6 +103,12 @@ class Solution:
         from pdeloom.solvers.storage import save_solution
 
         save_solution(self, Path(folder))
+
+    def export(self, path: str | Path) -> None:
+        """Write a `torch.export` program, NAME.pt2, from points (N, axes) to fields (N, fields)."""
+        from pdeloom.solvers.exporting import export_program
+
+        export_program(self, Path(path))
 
     def _mixture(self) -> Mixture:
         if not isinstance(self.model.network, Mixture):

@@ -24,6 +24,7 @@ from pdeloom.solvers.networks.plain import Plain
 from pdeloom.solvers.report import SOLUTION_FILE, Progress, Report
 from pdeloom.solvers.settings import Settings
 from pdeloom.solvers.solution import Solution
+from pdeloom.solvers.states import State, pack, unpack
 from pdeloom.solvers.trees import from_tree, to_tree
 from pdeloom.solvers.windows import cut
 
@@ -52,6 +53,7 @@ def save_solution(solution: Solution, folder: Path) -> None:
             group.attrs["method"] = "pinn" if isinstance(model.network, Plain) else "3d"
             group.attrs["architecture"] = json.dumps(asdict(model.network.architecture))
             _write_model(group, model)
+        _write_state(file.create_group("checkpoint"), solution.checkpoint)
     with atomic_path(folder / "report.json") as path:
         path.write_text(json.dumps(solution.report.as_json(), indent=2) + "\n", encoding="utf-8")
 
@@ -86,12 +88,23 @@ def load_solution(
         held = [name for name in Progress._fields if name in file["history"]]
         columns = (file["history"][name][...].tolist() for name in held)
         history = list(map(Progress, *columns))
-    return Solution(problem, model, settings, report, history, later)
+        checkpoint = _read_state(file["checkpoint"]) if "checkpoint" in file else {}
+    return Solution(problem, model, settings, report, history, later, checkpoint)
 
 
 def _write(group: h5py.Group, name: str, values: Any) -> None:
     array = np.asarray(values)
     group.create_dataset(name, data=array, fletcher32=bool(array.ndim and array.size))
+
+
+def _write_state(group: h5py.Group, state: State) -> None:
+    group.attrs["state"], arrays = pack(state)
+    for name, values in arrays.items():
+        _write(group, name, values)
+
+
+def _read_state(group: h5py.Group) -> State:
+    return unpack(group.attrs["state"], {name: values[...] for name, values in group.items()})
 
 
 def _write_model(group: h5py.Group, model: Model) -> None:

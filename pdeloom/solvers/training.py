@@ -5,7 +5,7 @@ No choice depends on the clock until the time limit is near, so a seed repeats a
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -14,10 +14,12 @@ from torch import Tensor
 from pdeloom.problems.density import FEW_AXES
 from pdeloom.solvers.candidate import Candidate
 from pdeloom.solvers.estimate import Estimate
-from pdeloom.solvers.journal import Checkpoint, EndOfTrainingError, Journal
+from pdeloom.solvers.journal import Answer, EndOfTrainingError, Journal
+from pdeloom.solvers.lineage import Lineage
 from pdeloom.solvers.methods.base import Method, Start
 from pdeloom.solvers.model import Model
 from pdeloom.solvers.networks.base import Architecture
+from pdeloom.solvers.states import State
 from pdeloom.solvers.symptoms import suffers_at_the_edges
 
 _MARGIN = 0.5
@@ -34,6 +36,8 @@ _MOST_SETBACKS = 3
 
 
 GIVEN_UP = "given-up"
+WHOLE = "whole"
+"""The name of the training whose best network is the run's answer."""
 
 
 class Aim(NamedTuple):
@@ -58,28 +62,11 @@ class Trained(NamedTuple):
     unknowns: Mapping[str, dict[str, float | None]] = {}
 
 
-@dataclass
-class _Lineage:
-    """A start and what has grown from it. The one that promises the least error goes next."""
-
-    method: Method
-    start: Start
-    promise: float
-    candidate: Candidate | None = None
-    least_error: float = math.inf
-    setbacks: int = 0
-
-    def record(self, error: float) -> None:
-        self.setbacks = 0 if error < self.least_error / 1.5 else self.setbacks + 1
-        self.least_error = min(self.least_error, error)
-        # Above 10%, estimates no longer tell one network from another.
-        self.promise = min(error, 0.1) * 30**self.setbacks
-
-
 class Training:
     """Each entry is a method and one of its starts. The last method may be enriched further.
 
     The first method goes on from the network of an `earlier` training, if that fits it.
+    In a resumed run, a training goes on from the state that one of its `name` left.
     """
 
     def __init__(
@@ -88,47 +75,86 @@ class Training:
         journal: Journal,
         aim: Aim | None = None,
         earlier: Trained | None = None,
+        name: str = WHOLE,
     ) -> None:
-        self._lineages = [_Lineage(method, start, start.tried_above) for method, start in entries]
+        self._lineages = [Lineage(method, start, start.tried_above) for method, start in entries]
         self._journal, self._to_enrich = journal, [entries[-1][0]]
         self._settings, self._device = journal.settings, journal.device
         self._aim = aim or Aim(self._settings.tol)
         self._rng = np.random.default_rng(self._settings.seed + len(journal.history))
         self._attempts = journal.history[-1].attempt if journal.history else 0
         self._seconds_per_step = 0.0
-        self._best: tuple[Trained, Checkpoint] | None = None
-        self._latest: _Lineage | None = None
+        self._best: tuple[Trained, State] | None = None
+        self._latest: Lineage | None = None
         if earlier and _has_the_same_weights(entries[0][0], earlier.models[0]):
-            self._lineages = [_Lineage(entries[0][0], earlier.start, 0, earlier.candidate)]
+            self._lineages = [Lineage(entries[0][0], earlier.start, 0, earlier.candidate)]
+        self._name, self._methods = name, [method for method, _ in entries]
+        self._to_resume = journal.earlier.pop(name, None)
+        journal.parts[name] = self._state
 
     def run(self) -> Trained:
         try:
+            if self._to_resume:
+                self._resume(self._to_resume)
             while alive := [each for each in self._lineages if each.setbacks < _MOST_SETBACKS]:
                 lineage = min(alive, key=lambda each: each.promise)
-                candidate = lineage.candidate = self._next_candidate(lineage)
-                self._train(candidate, lineage.start.patience)
-                lineage.record(candidate.estimate)
-                if not self._enrich_further(candidate) and self._is_hopeless(candidate):
-                    raise EndOfTrainingError(GIVEN_UP)
+                lineage.candidate = self._next_candidate(lineage)
+                self._attempt(lineage, lineage.candidate)
             status = "stalled"
         except EndOfTrainingError as end:
             (status,) = end.args
-        except KeyboardInterrupt:
-            if self._best is None:
-                raise
-            status = "interrupted"
         assert self._best is not None
-        best, checkpoint = self._best
-        checkpoint.restore()
+        self._journal.parts[self._name] = (self._state() | {"status": status}).copy
+        best, kept = self._best
+        best.models[0].load_state_dict(kept["candidate"]["weights"])
         error = best.estimate.strict if self._aim.is_part else best.estimate.error
         return best._replace(status="converged" if error < self._aim.tol else status)
+
+    def _attempt(self, lineage: Lineage, candidate: Candidate) -> None:
+        if self._name == WHOLE:
+            self._journal.offer(Answer([candidate.model]))
+        self._train(candidate, lineage.start.patience)
+        lineage.record(candidate.estimate)
+        if not self._enrich_further(candidate) and self._is_hopeless(candidate):
+            raise EndOfTrainingError(GIVEN_UP)
+
+    def _state(self) -> State:
+        problem = self._methods[0].problem
+        return self._to_resume or {
+            "status": "running",
+            "bounds": problem.bounds.tolist(),
+            "unknowns": dict(problem.unknowns),
+            "may_enrich": bool(self._to_enrich),
+            "best": self._best and self._best[1],
+            "lineages": [each.state(self._methods) for each in self._lineages],
+            "latest": self._latest and self._lineages.index(self._latest),
+        }
+
+    def _resume(self, state: State) -> None:
+        """Errors are estimated afresh, since the aim or a window's start may have changed."""
+        context = self._methods, self._rng, self._device
+        if state["best"] and (best := Lineage.from_state(state["best"], *context)).candidate:
+            self._latest = best
+            if state["status"] == GIVEN_UP:
+                self._keep_as_best(best.candidate)
+                raise EndOfTrainingError(GIVEN_UP)
+            self._check(best.candidate)
+        self._lineages = [Lineage.from_state(each, *context) for each in state["lineages"]]
+        self._to_enrich = self._to_enrich if state["may_enrich"] else []
+        self._latest = None if state["latest"] is None else self._lineages[state["latest"]]
+        self._to_resume = None
+        if self._latest and (candidate := self._latest.candidate):
+            self._check(candidate)
+            self._attempt(self._latest, candidate)
+        else:
+            self._latest = None
 
     def _is_hopeless(self, latest: Candidate) -> bool:
         has_tried_depth = latest.model.network.architecture.depth > 2
         least = min(each.least_error for each in self._lineages)
         return has_tried_depth and least > self._aim.hopeless
 
-    def _next_candidate(self, lineage: _Lineage) -> Candidate:
+    def _next_candidate(self, lineage: Lineage) -> Candidate:
         start, parent = lineage.start, lineage.candidate
         if parent is not None:
             size = parent.model.network.architecture
@@ -153,7 +179,7 @@ class Training:
         method = suffers_at_the_edges(stalled.points) and self._to_enrich.pop().thorough()
         if method:
             starts = method.starts(self._settings)
-            self._lineages[:0] = [_Lineage(method, each, each.tried_above) for each in starts]
+            self._lineages[:0] = [Lineage(method, each, each.tried_above) for each in starts]
         return bool(method)
 
     def _grown(self, method: Method, architecture: Architecture) -> Architecture:
@@ -191,20 +217,27 @@ class Training:
             self._seconds_per_step = candidate.seconds_per_step
             self._journal.record_step(candidate.model, residual, self._attempts)
         except KeyboardInterrupt:
-            self._check(candidate)
+            with suppress(EndOfTrainingError):
+                self._check(candidate)
             raise
 
     def _check(self, candidate: Candidate) -> None:
-        estimate, lineage = candidate.check(self._aim.least_variations), self._latest
+        estimate = candidate.check(self._aim.least_variations)
         if self._best is None or estimate < self._best[0].estimate.strict:
-            assert lineage is not None
-            model, checked = candidate.model, candidate.checked
-            trained = Trained("running", lineage.method, [model], checked, lineage.start, candidate)
-            self._best = trained, Checkpoint(model)
-            if not self._aim.is_part:
-                self._journal.record_estimate(checked.error)
+            self._keep_as_best(candidate)
         if estimate < _MARGIN * self._aim.tol:
             raise EndOfTrainingError("converged")
+
+    def _keep_as_best(self, candidate: Candidate) -> None:
+        lineage, model, checked = self._latest, candidate.model, candidate.checked
+        assert lineage is not None
+        trained = Trained("running", lineage.method, [model], checked, lineage.start, candidate)
+        self._best = trained, lineage.state(self._methods)
+        if self._name == WHOLE:
+            copy = lineage.method.model_with(model.network.architecture, model.state_dict())
+            self._journal.offer(Answer([copy.to(self._device)], checked.error))
+        if not self._aim.is_part:
+            self._journal.record_estimate(checked.error)
 
     def _limit_reached(self, steps_in_reserve: int) -> str | None:
         needed = (1 + steps_in_reserve) * self._seconds_per_step

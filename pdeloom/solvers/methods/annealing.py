@@ -32,6 +32,7 @@ class AnnealedLoss(Loss):
         super().__init__(method, model, plan, rng)
         self._size, self._is_settled = size, False
         self.multipliers = model.scales.new_ones(len(self._blocks))
+        self.learned = [self.multipliers]
 
     def settle(self) -> None:
         super().settle()

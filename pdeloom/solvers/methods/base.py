@@ -21,6 +21,7 @@ from pdeloom.solvers.networks.base import Architecture, Network
 from pdeloom.solvers.paper.loss import Loss
 from pdeloom.solvers.paper.plan import Plan
 from pdeloom.solvers.settings import RECIPES, Settings
+from pdeloom.solvers.states import State
 from pdeloom.solvers.tether import Tether
 
 _FEWEST_WAVES, _WIDEST_SINES = 10, 400
@@ -51,7 +52,7 @@ class Method(ABC):
 
     network: ClassVar[type[Network]]
     optimizers: ClassVar[tuple[str, ...]] = ("Gauss-Newton", "Adam", "L-BFGS")
-    _is_thorough = _holds_constants = False
+    is_thorough = _holds_constants = False
 
     def __init__(self, problem: Problem, built_in: BuiltIn | None = None) -> None:
         self.problem = problem
@@ -69,14 +70,14 @@ class Method(ABC):
 
     def at_constants(self, problem: Problem) -> Self:
         """The same method for this twin of its problem, with the unknowns held at their guesses."""
-        twin = self._twin(problem, self._is_thorough)
+        twin = self._twin(problem, self.is_thorough)
         twin._holds_constants = True
         return twin
 
     def _twin(self, problem: Problem, is_thorough: bool) -> Self:
         twin = copy.copy(self)
         vars(twin).pop("blocks", None)
-        twin.problem, twin._is_thorough = problem, is_thorough
+        twin.problem, twin.is_thorough = problem, is_thorough
         twin.built_in = twin._enriched(enrich(problem, is_thorough=is_thorough))
         return twin
 
@@ -111,6 +112,12 @@ class Method(ABC):
         model = Model(self.problem, self.built_in, network)
         if model.constants:
             model.constants.requires_grad_(not self._holds_constants)
+        return model
+
+    def model_with(self, architecture: Architecture, weights: State) -> Model:
+        """On the CPU, and in double precision."""
+        model = self.model(architecture)
+        model.load_state_dict(weights)
         return model
 
     def opening(self, model: Model, rng: np.random.Generator) -> Iterator[Phase]:

@@ -31,6 +31,10 @@ class Architecture:
     blur: Sequence[float] = ()
     """Along each axis, the share of a cell over which its window falls."""
 
+    def __post_init__(self) -> None:
+        for name in ("cells", "blur"):  # JSON gives them back as lists.
+            object.__setattr__(self, name, tuple(getattr(self, name)))
+
 
 class Network(nn.Module, ABC):
     """Maps points to the jets of its outputs. Gauss-Newton needs its weights in `Dense` layers."""

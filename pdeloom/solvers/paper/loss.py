@@ -38,6 +38,9 @@ class Losses(NamedTuple):
 class Loss:
     """Holds the points. The first of its blocks is the equations'."""
 
+    learned: Sequence[Tensor] = ()
+    """What the loss itself changes in training, and a checkpoint must therefore hold."""
+
     def __init__(
         self, method: "Method", model: Model, plan: Plan, rng: np.random.Generator
     ) -> None:

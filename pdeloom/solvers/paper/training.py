@@ -2,6 +2,9 @@
 
 import math
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from copy import copy
+from dataclasses import asdict
 from functools import partial
 
 import numpy as np
@@ -9,15 +12,17 @@ import torch
 from torch.nn.utils import parameters_to_vector
 
 from pdeloom.errors import InputError
-from pdeloom.solvers.journal import Checkpoint, EndOfTrainingError, Journal
+from pdeloom.solvers.journal import EndOfTrainingError, Journal
 from pdeloom.solvers.methods.base import Method
 from pdeloom.solvers.methods.own import OwnMethod
 from pdeloom.solvers.model import Model
+from pdeloom.solvers.networks.base import Architecture
 from pdeloom.solvers.paper.conditions import output_scale
 from pdeloom.solvers.paper.estimate import estimate_by_outer_layers
 from pdeloom.solvers.paper.loss import Losses
 from pdeloom.solvers.paper.plan import Plan
 from pdeloom.solvers.paper.schedules import SCHEDULES
+from pdeloom.solvers.states import State, is_plain
 
 _HISTORY = 100
 _LEAST_CHANGE, _LEAST_GRADIENT = 1e-12, 1e-9
@@ -25,12 +30,15 @@ _MAGNIFIED = 2.0**20
 """Torch's L-BFGS forgets curvature below 1e-10, and would stall long before the stopping rule."""
 
 _MOST_EVALUATIONS = 25
-_MOST_IDLE_STEPS = 200
-"""L-BFGS ends after so many steps without a better state, as when it overfits an energy."""
+_IDLE_STEPS, _MOST_IDLE_STEPS = 15, 150
+"""On an energy, L-BFGS can stray. After so many steps with no better state it restarts, or ends."""
 
 _MOST_ROLLBACKS = 5
 _SHRINKING = 0.1
 """After each rollback, steps are shorter by this factor."""
+
+_KEPT = ("best", "least_loss", "steps_at_best", "rollbacks", "began", "drawn_from")
+"""The attributes that a checkpoint holds as they are."""
 
 
 class _NotFiniteError(Exception):
@@ -45,15 +53,28 @@ class PaperTraining:
         self._rng = np.random.default_rng(journal.settings.seed)
         # Weights are drawn on the CPU, so that a seed means the same on every device.
         generator = torch.Generator().manual_seed(int(self._rng.integers(2**63)))
-        self.model = method.paper_model(plan, journal.settings, generator)
+        if kept := journal.earlier.pop("paper", None):
+            self.model = method.model_with(Architecture(**kept["architecture"]), kept["weights"])
+        else:
+            self.model = method.paper_model(plan, journal.settings, generator)
         self.model.scales.fill_(output_scale(plan))
         self.model.to(journal.device, getattr(torch, plan.dtype))
         self._parameters = [each for each in self.model.parameters() if each.requires_grad]
         self.loss = method.paper_loss(self.model, plan, self._rng)
         self._schedule = SCHEDULES[plan.schedule]()
-        self._best, self._least_loss, self._steps_at_best = Checkpoint(self.model), math.inf, 0
+        self._best = self.model.copy_of_weights()
+        self._least_loss, self._steps_at_best = math.inf, 0
         self._latest = Losses(math.inf, math.inf, math.inf)
         self._rollbacks = 0
+        self._began: dict[str, int] = {}
+        """How many steps came before each stage."""
+        self._drawn_from: dict[str, State] = {}
+        """The generator as it was before each stage last drew points."""
+        self._moments: Callable[[], list[State]] = list
+        """Gives what the stage's optimizer remembers of each parameter."""
+        if kept:
+            self._resume(kept)
+        journal.parts["paper"] = self._state
 
     def run(self) -> str:
         """Train, estimate the error with the clock stopped, and return the status."""
@@ -62,6 +83,10 @@ class PaperTraining:
             self._estimate()
         except KeyboardInterrupt:
             status = "interrupted"
+        planned = {"Adam": self._plan.adam_steps, "L-BFGS": self._plan.lbfgs_steps}
+        taken = np.diff([*self._began.values(), len(self._journal.history)])
+        for name, steps in zip(self._began, taken, strict=True):
+            self._journal.notes.append(f"{name} took {steps:,} of {planned[name]:,} steps.")
         if self._rollbacks:
             self._journal.notes.append(
                 f"The loss was not finite {self._rollbacks} time(s), and training went back to its"
@@ -71,24 +96,60 @@ class PaperTraining:
 
     def best_model(self) -> Model:
         """In double precision, as all solutions are."""
-        model = self._method.model(self.model.network.architecture).to(self._journal.device)
-        model.load_state_dict(self._best.restore().state_dict())
-        return model
+        model = self._method.model_with(self.model.network.architecture, self._best)
+        return model.to(self._journal.device)
 
     def adam(self, first_step: int) -> Iterator[Losses]:
         optimizer, steps = self._first_optimizer(), self._plan.adam_steps
+        self._remember(optimizer)
         rates = [(group, group["lr"]) for group in optimizer.param_groups if "lr" in group]
         renewal, schedule = self._method.renewal(self._plan), self._schedule
         for step in range(first_step, steps):
             if self._is_time_for_lbfgs():
                 return
             if step and renewal and step % renewal == 0:
-                self.loss.draw(self._plan.points)
+                self._renew()
             for group, rate in rates:
                 group["lr"] = schedule.rate(rate, step / steps) * _SHRINKING**self._rollbacks
             optimizer.step(partial(self._evaluate, schedule.ramp(step / steps)))
             schedule.observe(self._latest.merit)
             yield self._latest
+
+    def _renew(self) -> None:
+        self._drawn_from["Adam"] = dict(self._rng.bit_generator.state)
+        self.loss.draw(self._plan.points)
+
+    def _settle(self) -> None:
+        self._drawn_from["L-BFGS"] = dict(self._rng.bit_generator.state)
+        self.loss.settle()
+
+    def _state(self) -> State:
+        return {name: getattr(self, f"_{name}") for name in _KEPT} | {
+            "architecture": asdict(self.model.network.architecture),
+            "weights": self.model.copy_of_weights(),
+            "schedule": vars(self._schedule),
+            "loss": list(self.loss.learned),
+            # An own optimizer may remember anything at all. It then starts afresh.
+            "moments": moments if is_plain(moments := self._moments()) else [],
+        }
+
+    def _resume(self, state: State) -> None:
+        vars(self).update({f"_{name}": state[name] for name in _KEPT})
+        vars(self._schedule).update(state["schedule"])
+        for learned, kept in zip(self.loss.learned, state["loss"], strict=True):
+            learned.copy_(kept)
+        self._moments = state["moments"].copy
+        for stage, generator in self._drawn_from.items():
+            self._rng.bit_generator.state = generator
+            {"Adam": self._renew, "L-BFGS": self._settle}[stage]()
+        self._journal.estimate = math.inf
+
+    def _remember(self, optimizer: torch.optim.Optimizer) -> None:
+        """Give a new optimizer the moments that a checkpoint held, and follow its own."""
+        moments = {number: each for number, each in enumerate(self._moments()) if each}
+        optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
+        parameters = [each for group in optimizer.param_groups for each in group["params"]]
+        self._moments = lambda: [optimizer.state.get(each, {}) for each in parameters]
 
     def _is_time_for_lbfgs(self) -> bool:
         """Whether Adam has had its share of a limit."""
@@ -119,6 +180,7 @@ class PaperTraining:
             history_size=_HISTORY,
             line_search_fn="strong_wolfe",
         )
+        self._remember(optimizer)
         evaluated_at = torch.empty(0)
 
         def evaluate() -> float:
@@ -133,42 +195,58 @@ class PaperTraining:
             return _MAGNIFIED * self._latest.minimised
 
         for _ in range(first_step, self._plan.lbfgs_steps):
-            before = optimizer.step(evaluate)
-            after = evaluate()
+            with self._undone_if_interrupted():
+                before = optimizer.step(evaluate)
+                after = evaluate()
             yield self._latest
             # Below the least gradient, torch takes no step, so that rule ends here too.
             if abs(before - after) < _MAGNIFIED * _LEAST_CHANGE:
                 return
-            if len(self._journal.history) - self._steps_at_best > _MOST_IDLE_STEPS:
+            if (idle := len(self._journal.history) - self._steps_at_best) >= _MOST_IDLE_STEPS:
                 return
+            if idle and idle % _IDLE_STEPS == 0:
+                self.model.load_state_dict(self._best)
+                self._settle()
+                optimizer.state.clear()
+
+    @contextmanager
+    def _undone_if_interrupted(self) -> Iterator[None]:
+        """Within a line search, neither the weights nor L-BFGS's memory are fit to go on from."""
+        weights, memory = self.model.copy_of_weights(), self._moments()[0]
+        memory = {k: v.clone() if torch.is_tensor(v) else copy(v) for k, v in memory.items()}
+        try:
+            yield
+        except KeyboardInterrupt:
+            self.model.load_state_dict(weights)
+            self._moments = [memory].copy
+            raise
 
     def _train(self) -> str:
         try:
-            self._run_stage("Adam", self.adam, self._plan.adam_steps)
-            if self._plan.lbfgs_steps:
-                self.loss.settle()
+            if "L-BFGS" not in self._began:
+                self._run_stage("Adam", self.adam, self._plan.adam_steps)
+                if self._plan.lbfgs_steps:
+                    self._settle()
             self._run_stage("L-BFGS", self._lbfgs, self._plan.lbfgs_steps)
         except EndOfTrainingError as end:
             return end.args[0]
+        self._moments = list  # They take up to 200 times the room of the weights.
         return "finished"
 
     def _run_stage(self, name: str, stage: Callable[[int], Iterator[Losses]], steps: int) -> None:
         if not steps:
             return None
         history = self._journal.history
-        before = len(history)
-        self._least_loss = math.inf  # The points may have changed.
-        try:
-            while True:
-                try:
-                    return self._take_steps(stage(len(history) - before), before + steps)
-                except _NotFiniteError:
-                    self._best.restore()
-                    self._rollbacks += 1
-                    if self._rollbacks == _MOST_ROLLBACKS:
-                        raise EndOfTrainingError("diverged") from None
-        finally:
-            self._journal.notes.append(f"{name} took {len(history) - before:,} of {steps:,} steps.")
+        if name not in self._began:
+            self._least_loss, self._moments = math.inf, list  # The points may have changed.
+        before = self._began.setdefault(name, len(history))
+        while self._rollbacks < _MOST_ROLLBACKS:
+            try:
+                return self._take_steps(stage(len(history) - before), before + steps)
+            except _NotFiniteError:
+                self.model.load_state_dict(self._best)
+                self._rollbacks, self._moments = self._rollbacks + 1, list
+        raise EndOfTrainingError("diverged")
 
     def _take_steps(self, stage: Iterator[Losses], last: int) -> None:
         journal = self._journal
@@ -190,7 +268,7 @@ class PaperTraining:
             raise _NotFiniteError
         self._latest = losses
         if losses.merit < self._least_loss:
-            self._best, self._least_loss = Checkpoint(self.model), losses.merit
+            self._best, self._least_loss = self.model.copy_of_weights(), losses.merit
             self._steps_at_best = len(self._journal.history)
         return losses.minimised
 
