@@ -27,7 +27,7 @@ def coordinate_jets(
 ) -> dict[sympy.Symbol, "Jet"]:
     coordinates = {}
     for number, axis in enumerate(axes):
-        channels = points.new_zeros(len(basis), len(points))
+        channels = points.new_zeros(len(basis), points.shape[0])
         channels[0] = points[:, number]
         if (number,) in basis.channel:
             channels[basis.channel[number,]] = 1

@@ -55,6 +55,12 @@ class Formula:
             row[:] = evaluate(expression, bound)
         return values
 
+    def fixed_tensors(self, points: Tensor) -> Tensor:
+        """The same by torch alone, so that it can be traced. Torch reads no tables or normals."""
+        bound = {axis.symbol: points[:, number] for number, axis in enumerate(self.problem.axes)}
+        zero = points.new_zeros(1, points.shape[0])
+        return torch.cat([zero[:0], *(zero + evaluate(each, bound, TORCH) for each in self._fixed)])
+
     def __call__(self, fields: Tensor, fixed: Tensor, constants: Tensor | None = None) -> Tensor:
         """Shaped (expression, point), from the fields' jets (channel, field, point)."""
         values = {

@@ -50,21 +50,26 @@ class Cells(Network):
         self, basis: Basis, points: Tensor, tape: Tape | None = None, extra: Tensor | None = None
     ) -> Tensor:
         windows = self.windows(basis, points)
-        # A tape needs every cell at every point, for its columns to be the Jacobian's rows.
-        is_run = windows[0] != 0 if tape is None else torch.ones_like(windows[0], dtype=torch.bool)
-        # Each cell's own points come first in its row, which others fill up.
-        chosen = (~is_run).byte().argsort(dim=1, stable=True)[:, : int(is_run.sum(1).max())]
+        if tape is None and not torch.compiler.is_exporting():
+            # Each cell's own points come first in its row, which others fill up.
+            is_run = windows[0] != 0
+            chosen = (~is_run).byte().argsort(dim=1, stable=True)[:, : int(is_run.sum(1).max())]
+        else:
+            # A tape's columns are the Jacobian's rows, and a program's shapes cannot follow values.
+            chosen = torch.arange(points.shape[0], device=points.device).repeat(len(self.places), 1)
         values = self.mlp(basis, self._inputs(basis, points, extra, chosen)[:, :, None], tape)
         windows = windows.gather(2, chosen.expand(len(basis), -1, -1))
         shares = jets.multiply(basis, windows[:, :, None], values[:, :, 0]).transpose(1, 2)
-        outputs = shares.new_zeros(len(basis), self.frame.outputs, len(points))
+        outputs = shares.new_zeros(len(basis), self.frame.outputs, points.shape[0])
         outputs = outputs.index_add(2, chosen.flatten(), shares.flatten(2))
         return with_multipliers(basis, self.frame, points, outputs)
 
     def windows(self, basis: Basis, points: Tensor) -> Tensor:
         """Shaped (channel, cell, point)."""
         order, positions = basis.axis_order, self.frame.centred(points)
-        factors = points.new_zeros(order + 1, self.frame.dimension, len(self.places), len(points))
+        factors = points.new_zeros(
+            order + 1, self.frame.dimension, len(self.places), points.shape[0]
+        )
         factors[0] = 1
         for axis in self._divided:
             edges = self._edges(axis, positions[axis], order)
@@ -94,7 +99,7 @@ class Cells(Network):
         count = self.architecture.cells[axis]
         inner = torch.arange(1, count, device=positions.device)[:, None]
         beyond = (positions + 1) * count / 2 - inner
-        steps = positions.new_zeros(order + 1, count + 1, len(positions))
+        steps = positions.new_zeros(order + 1, count + 1, positions.shape[0])
         steps[0, 0], steps[0, 1:-1] = 1, beyond >= 0
         if self.architecture.blur:
             reach = _REACH * self.architecture.blur[axis]

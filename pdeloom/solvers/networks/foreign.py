@@ -28,7 +28,7 @@ class Foreign(Network):
         with torch.set_grad_enabled(torch.is_grad_enabled() or len(basis) > 1):
             points = points.detach().requires_grad_(len(basis) > 1)
             outputs = self.module(self.frame.centred(points).T)
-            if (shape := getattr(outputs, "shape", None)) != (len(points), self.frame.outputs):
+            if (shape := getattr(outputs, "shape", None)) != (points.shape[0], self.frame.outputs):
                 raise InputError(
                     f"The module must return a tensor of shape (N, {self.frame.outputs}), but for"
                     f" N = {len(points)} it returned {tuple(shape) if shape else type(outputs)}."

@@ -50,7 +50,7 @@ class Frame(nn.Module):
     def inputs(self, points: Tensor, order: int) -> Tensor:
         """Shaped (order, axis, feature, point), with values in [−1, 1]."""
         z = self.centred(points)
-        jet = z.new_zeros(order + 1, self.dimension, self.features, len(points))
+        jet = z.new_zeros(order + 1, self.dimension, self.features, points.shape[0])
         jet[0, :, 0] = z
         jet[1:2, :, 0] = 1 / self.half_length
         if self.features == 2:
@@ -64,7 +64,7 @@ class Frame(nn.Module):
     def multipliers(self, points: Tensor, order: int) -> Tensor:
         """Shaped (order, axis, output, point)."""
         z = self.centred(points)[:, None]
-        jet = z.new_zeros(order + 1, self.dimension, self.outputs, len(points))
+        jet = z.new_zeros(order + 1, self.dimension, self.outputs, points.shape[0])
         for count in range(order + 1):
             for power in reversed(range(count, len(self.polynomials))):
                 jet[count].mul_(z).add_(self.polynomials[power], alpha=math.perm(power, count))

@@ -68,7 +68,14 @@ class Mixture(Network):
             outputs = self.experts(
                 basis, inputs.repeat(1, self.architecture.experts, 1, 1)[:, :, None], tape
             )
-        shape = (order + 1, -1, dimension, self.architecture.rank, self.frame.outputs, len(points))
+        shape = (
+            order + 1,
+            -1,
+            dimension,
+            self.architecture.rank,
+            self.frame.outputs,
+            points.shape[0],
+        )
         factors = outputs.view(shape).transpose(1, 2)
         if not self.frame.vanishes:
             return factors
