@@ -21,7 +21,7 @@ scheduler_option = click.option(
     "--scheduler", metavar="ADDRESS", help="Send the runs to this Dask scheduler."
 )
 rerun_option = click.option(
-    "--overwrite", is_flag=True, help="Make again the runs that DIR holds already."
+    "--overwrite", is_flag=True, help="Make again the runs that DIR holds, and replace its reports."
 )
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from pdeloom.cli.options import PATH, json_option, recipe_options
+from pdeloom.cli.options import PATH, json_option, recipe_options, set_option
 from pdeloom.cli.outputs import output_folder
 from pdeloom.cli.printing import print_json
 from pdeloom.cli.ranking import Several, print_results, rerun_option, say, scheduler_option
@@ -26,6 +26,8 @@ from pdeloom.solvers.settings import Settings
     "--seeds", "--seed", type=Several(click.INT), help="A run for each.  [default: the paper's]"
 )
 @click.option("--rows", type=Several(click.STRING), help="Only these, as in burgers,adr-*/k2.")
+@set_option
+@click.option("--against", type=PATH, metavar="FILE", help="Data to score the airfoil against.")
 @click.option("--dry-run", is_flag=True, help="Show the rows and count the runs, then stop.")
 @recipe_options
 @scheduler_option
@@ -42,6 +44,9 @@ def reproduce(name: str, out: Path, dry_run: bool, as_json: bool, **choices: Any
       3d-table1 to 3d-table7
       3d-lshape
       3d-figure2 to 3d-figure13
+      hc-table1 to hc-table6
+      hc-methods
+      hc-figure4, hc-figureA2, hc-figureA3
 
     Runs that DIR holds already, from this table or another, are not made again.
     """

@@ -16,7 +16,9 @@ _WORKER = Worker()
 
 def check_scheduler(address: str) -> None:
     if find_spec("distributed") is None:
-        raise InputError("A cluster needs Dask. Install it with: pip install 'pdeloom[cluster]'")
+        raise InputError(
+            'A cluster needs Dask. In a clone of pdeloom, run: pip install ".[cluster]"'
+        )
     from distributed.comm import resolve_address
 
     try:

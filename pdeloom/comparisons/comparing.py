@@ -36,5 +36,5 @@ def compare(
     entrants, levels = plan(problems, methods, seeds, settings), checked_accuracies(accuracies)
     comparison = run_entrants(entrants, levels, out, scheduler, overwrite, on_progress)
     if out is not None:
-        comparison.save(out)
+        comparison.save(out, overwrite=overwrite)
     return comparison

@@ -33,6 +33,8 @@ class Outcome:
     """PNG files in base 64, if they were asked for."""
     model: str | None = None
     """`solution.h5` in base 64, if it was asked for."""
+    measures: dict[str, float | None] = field(default_factory=dict)
+    """What a paper's table has read from the model, by name."""
 
     @classmethod
     def from_error(cls, error: BaseException) -> "Outcome":
@@ -42,6 +44,10 @@ class Outcome:
     @property
     def is_finished(self) -> bool:
         return self.status not in (REFUSED, FAILED)
+
+    def value(self, measure: str) -> Any:
+        """A field, or one of `measures`; None if it has neither."""
+        return (vars(self) | self.measures).get(measure)
 
     def seconds_to(self, accuracy: float) -> float | None:
         """When the true error was first seen to be this low, if ever."""

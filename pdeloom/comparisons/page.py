@@ -30,12 +30,19 @@ img { display: block; max-width: 100%; margin: .5rem 0; }
 </style>"""
 
 
-def web_page(title: str, table: Table, rows: Sequence[Row], pictures: Sequence[str]) -> str:
-    """`pictures` names those of each row to show."""
+def web_page(
+    title: str,
+    table: Table,
+    rows: Sequence[Row],
+    pictures: Sequence[str],
+    figures: Sequence[Path] = (),
+) -> str:
+    """`pictures` names those of each row to show. `figures` are PNG files to follow the table."""
     parts = [_HEAD, _tag("title", title), "</head>", "<body>", _tag("h1", title)]
     parts += ['<div class="wide"><table>', _line(table, table.header, "th")]
     parts += [_line(table, cells, "td") for cells in table.body]
     parts += ["</table></div>", "<ul>", *(_tag("li", note) for note in table.notes), "</ul>"]
+    parts += [_image(base64.b64encode(each.read_bytes()).decode(), each.stem) for each in figures]
     for name in dict.fromkeys(row.problem for row in rows):
         parts += _section([row for row in rows if row.problem == name], pictures)
     return "\n".join([*parts, "</body>", "</html>", ""])

@@ -11,9 +11,8 @@ import numpy as np
 from pdeloom.api.sources import as_problem
 from pdeloom.errors import InputError, suggest
 from pdeloom.problems import Problem
-from pdeloom.solvers.methods import METHODS
 from pdeloom.solvers.methods.own import OwnMethod
-from pdeloom.solvers.settings import PAPER_OPTIONS, Settings, checked
+from pdeloom.solvers.settings import PAPER_OPTIONS, Settings, checked, traits_of
 
 BUDGET = ("tol", "time_limit", "max_steps", "device")
 """The settings that all runs share, or the comparison would not be fair."""
@@ -34,10 +33,15 @@ class Entrant:
     varied: dict[str, Any]
     runs: tuple[Settings, ...]
     origin: "Entrant | None" = None
+    keeps_models: bool = False
 
     @property
     def method(self) -> str:
         return str(self.runs[0].method)
+
+    @property
+    def recipe(self) -> str:
+        return self.runs[0].recipe
 
     @property
     def variant(self) -> str:
@@ -61,14 +65,20 @@ def plan(problems: Any, methods: Any, seeds: Any, choices: Mapping[str, Any]) ->
     for name in (name for name, count in Counter(map(str, methods)).items() if count > 1):
         raise InputError(f"Two methods are named '{name}'.")
 
-    variants = []
+    variants, swept = [], [name for name in values if len(values[name]) > 1]
     for method in methods:
         for chosen in _combinations(checked("method", method), values):
             runs = tuple(Settings(method=method, seed=seed, **chosen) for seed in seeds)
-            varied = {name: getattr(runs[0], name) for name in chosen if len(values[name]) > 1}
+            varied = {name: getattr(runs[0], name) for name in chosen if name in swept}
             variants.append((varied, runs))
+    recipes = {runs[0].recipe for _, runs in variants}
+    for varied, runs in variants:
+        if len(recipes) > 1 and runs[0].recipe == "paper":
+            varied["recipe"] = "paper"
+    if "paper" not in recipes:  # Then its settings are an error, and the settings say which.
+        Settings(**{name: values[name][0] for name in PAPER_OPTIONS if name in values})
     for name in (name for name in _SIZES if values.get(name, [None]) != [None]):
-        if not any(name in _sizes(method) for method in methods):
+        if not any(name in traits_of(method).sizes for method in methods):
             raise InputError(f"None of the methods ({', '.join(map(str, methods))}) has {name}.")
     if True in values.get("extra_fields", ()) and "pinn" not in methods:
         raise InputError("Only pinn takes extra_fields. Add it to the methods.")
@@ -90,19 +100,16 @@ def _combinations(method: str | OwnMethod, values: dict[str, list[Any]]) -> list
     combinations = []
     for combination in product(*values.values()):
         chosen = dict(zip(values, combination, strict=True))
-        idle = set(_SIZES) - set(_sizes(method))
+        idle = set(_SIZES) - set(traits_of(method).sizes)
         if isinstance(method, OwnMethod) and method.module:
             idle.update(("width", "depth"))
         if method != "pinn":
             idle.add("extra_fields")
-        if "paper" in values.get("recipe", ()) and chosen["recipe"] != "paper":
+        chosen["recipe"] = Settings(method, recipe=chosen.get("recipe", Settings.recipe)).recipe
+        if chosen["recipe"] != "paper":
             idle.update(PAPER_OPTIONS)
         combinations.append({name: chosen[name] for name in chosen if name not in idle})
     return _distinct(combinations)
-
-
-def _sizes(method: str | OwnMethod) -> tuple[str, ...]:
-    return (method if isinstance(method, OwnMethod) else METHODS[method]).sizes
 
 
 def _distinct(values: list[Any]) -> list[Any]:

@@ -9,10 +9,12 @@ from typing import Any
 from pdeloom.api.sources import PathName
 from pdeloom.comparisons.plan import BUDGET
 from pdeloom.comparisons.provenance import versions
-from pdeloom.comparisons.reports import write_reports
+from pdeloom.comparisons.reports import CONTENTS, contents, free_stem, write_reports
 from pdeloom.comparisons.rows import Row
 from pdeloom.comparisons.table import Table, tabulate, time_allowed
 from pdeloom.solvers.settings import Settings
+
+ERROR_NOTE = "Error: relative l2, mean ± std over the seeds."
 
 
 @dataclass(repr=False)
@@ -46,7 +48,7 @@ class Comparison:
         return [*self._remarks(), *self._conditions()]
 
     def table(self) -> Table:
-        return tabulate(self.rows, self.accuracies, self.notes)
+        return tabulate(self.rows, self.accuracies, [ERROR_NOTE, *self.notes])
 
     def as_json(self) -> dict[str, Any]:
         problems = {row.problem: row.entrant.problem for row in self.rows}
@@ -58,19 +60,25 @@ class Comparison:
                 for name, problem in problems.items()
             },
             "rows": [row.figures(self.accuracies) | {"runs": row.runs()} for row in self.rows],
+            CONTENTS: contents(self.rows),
             "made": self.made,
             "reused": self.reused,
             "versions": versions(),
             "machines": self.machines,
         }
 
-    def save(self, folder: PathName) -> None:
-        """Write `comparison.html`, `.csv`, `.json`, `.md` and `.tex` into this folder."""
+    def save(self, folder: PathName, *, overwrite: bool = False) -> None:
+        """Write `comparison.html`, `.csv`, `.json`, `.md` and `.tex` into this folder.
+
+        If those there hold other runs, the name becomes `comparison-2`, unless `overwrite`.
+        """
         from pdeloom.comparisons.page import web_page
 
         table, records = self.table(), [row.figures(self.accuracies) for row in self.rows]
         page = web_page("Comparison of methods", table, self.rows, ("gates", "factors"))
-        self.files = write_reports(Path(folder, "comparison"), table, records, self.as_json(), page)
+        content = self.as_json()
+        stem = free_stem(Path(folder, "comparison"), content, overwrite)
+        self.files = write_reports(stem, table, records, content, page)
 
     def _remarks(self) -> Iterator[str]:
         for row in self.rows:
@@ -91,15 +99,17 @@ class Comparison:
         budget, seeds = self.budget, ", ".join(map(str, self.rows[0].by_seed))
         steps = "" if budget.get("max_steps") is None else f", step limit {budget['max_steps']:,}"
         yield (
-            f"Error: relative l2, mean ± std over the seeds ({seeds}). Budget of each run:"
+            f"Seeds: {seeds}. Budget of each run:"
             f" {time_allowed(budget['time_limit'])}{steps}, tolerance {budget['tol']:g}."
         )
+        recipes = sorted({row.entrant.recipe for row in self.rows})
+        yield f"Recipe: {', or '.join(recipes)}{' where a row says so' * (len(recipes) > 1)}."
         defaults = vars(Settings())
         fixed = {
             f"{name}={value}": None
             for row in self.rows
             for name, value in vars(row.entrant.runs[0]).items()
-            if name not in (*BUDGET, *row.entrant.varied, "method", "seed")
+            if name not in (*BUDGET, *row.entrant.varied, "method", "seed", "recipe")
             and value != defaults[name]
         }
         if fixed:

@@ -84,6 +84,13 @@ class Row:
         values = self._values(measure)
         return stdev(values) if len(values) > 1 else None
 
+    def ci95(self, measure: str) -> float | None:
+        """Half the width of the mean's 95% interval, by Student's t."""
+        from scipy.special import stdtrit
+
+        count, std = len(self._values(measure)), self.std(measure)
+        return None if std is None else float(stdtrit(count - 1, 0.975)) * std / count**0.5
+
     def time_to(self, accuracy: float) -> tuple[float | None, int]:
         """The mean seconds of the runs that reached this true error, and how many did."""
         times = [time for run in self.finished if (time := run.seconds_to(accuracy)) is not None]
@@ -98,6 +105,7 @@ class Row:
         return {
             "problem": self.problem,
             "method": self.method,
+            "recipe": self.entrant.recipe,
             "variant": self.entrant.variant,
             "status": self.status,
             "seeds": len(self.outcomes),
@@ -121,7 +129,7 @@ class Row:
         ]
 
     def _values(self, measure: str) -> list[float]:
-        return [value for run in self.finished if (value := getattr(run, measure)) is not None]
+        return [value for run in self.finished if (value := run.value(measure)) is not None]
 
 
 def checked_accuracies(given: float | Sequence[float]) -> list[float]:

@@ -87,7 +87,7 @@ class _Ledger:
                     self.outcomes[run] = Outcome(FAILED, "Its starting run did not finish.")
                     continue
                 job = replace(job, start=base64.b64decode(origin.model))
-            if reason := refusal(job.problem):
+            if reason := refusal(job.problem, job.settings.recipe):
                 self.outcomes[run] = Outcome(REFUSED, reason)
             elif not self._overwrite and (old := self.store.load(job)) and job.is_served_by(old):
                 self.outcomes[run] = old
@@ -100,7 +100,8 @@ class _Ledger:
 def _prepare(entrants: Sequence[Entrant], say: Say) -> tuple[dict[_Run, Job], dict[str, str]]:
     """Each run's job, and what is said of each problem's truth."""
     starts = [read_start(entrant.runs[0]) for entrant in entrants]
-    origins = {entrant.origin for entrant in entrants}
+    kept = {entrant if entrant.keeps_models else None for entrant in entrants}
+    kept |= {entrant.origin for entrant in entrants}
     truths = {}
 
     @cache
@@ -116,7 +117,7 @@ def _prepare(entrants: Sequence[Entrant], say: Say) -> tuple[dict[_Run, Job], di
         problem, key = entrant.problem, answer_key(entrant.problem_name, entrant.problem)
         for place, settings in enumerate(entrant.runs):
             jobs[entrant, place] = Job(
-                problem, settings, key, start, is_drawn=place == 0, keeps_model=entrant in origins
+                problem, settings, key, start, is_drawn=place == 0, keeps_model=entrant in kept
             )
     return jobs, truths
 

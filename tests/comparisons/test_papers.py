@@ -11,7 +11,7 @@ import pdeloom
 from pdeloom.cli import main
 from pdeloom.comparisons import Outcome, Row
 from pdeloom.comparisons.papers import EXHIBITS
-from pdeloom.comparisons.papers.exhibit import CURVES
+from pdeloom.comparisons.papers.exhibit import CURVES, GRADIENTS, LOSSES
 from pdeloom.comparisons.table import Table
 from pdeloom.plots.run import PICTURES
 from pdeloom.solvers.paper.plan import plan_for
@@ -29,7 +29,7 @@ def test_each_exhibit_is_well_formed(name):
     exhibit = EXHIBITS[name]
     names = [line.name for line in exhibit.lines]
     assert len(set(names)) == len(names)
-    assert set(exhibit.pictures) <= {CURVES, *PICTURES}
+    assert set(exhibit.pictures) <= {CURVES, GRADIENTS, LOSSES, *PICTURES}
     for place, line in enumerate(exhibit.lines):
         assert len(line.printed) in (0, len(exhibit.columns))
         assert line.origin in (None, *names[:place])
@@ -77,6 +77,10 @@ def test_a_figure_cuts_its_runs_short_within_the_users_limit():
         (["3d-table1", "--rows", "burger"], "Did you mean 'burgers'"),
         (["3d-table1", "--adam-steps", "5"], "a setting of the paper recipe"),
         (["3d-lshape", "--seeds", "-1"], "seed must be"),
+        (["hc-table3", "--set", "profil=naca0012"], "Did you mean 'profile'"),
+        (["hc-table3", "--against", "missing.txt"], "missing.txt"),
+        (["hc-table5", "--against", "flow.txt"], "for the airfoil"),
+        (["hc-figure4", "--recipe", "fast"], "needs the paper recipe"),
     ],
 )
 def test_bad_input_is_told_before_any_run(arguments, message, tmp_path):

@@ -62,7 +62,7 @@ def test_bad_input_is_refused_before_any_run(rod, tmp_path, arguments, message):
 
 def test_a_missing_extra_gives_the_install_command(rod, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(InputError, match=r"pip install 'pdeloom\[cluster\]'"):
+    with pytest.raises(InputError, match=r"clone of pdeloom, run: pip install"):
         pdeloom.compare(rod, scheduler="never-dialled")
 
 
@@ -119,3 +119,16 @@ def test_a_wrong_closed_form_is_not_the_truth(rod):
     key, origin = find_answer_key(wrong, Settings(tol=1e-3))
     assert "It was not used" in origin
     assert key.fields["u"] == pytest.approx(np.sin(np.pi * key.points[:, 0]), abs=1e-4)
+
+
+def test_each_method_has_its_own_recipe_and_the_paper_recipes_settings_go_to_its_rows(rod):
+    choices = {"adam_steps": 5, "extra_fields": True}
+    entrants = plan(rod, ["hc", "pinn", "pfnn"], 1, choices)
+    assert [each.label for each in entrants] == ["hc", "pinn", "pfnn (recipe=paper)"]
+    runs = [each.runs[0] for each in entrants]
+    assert [(run.recipe, run.adam_steps, run.extra_fields) for run in runs] == [
+        *(("fast", None, False), ("fast", None, True), ("paper", 5, False))
+    ]
+    for name, value in choices.items():
+        with pytest.raises(InputError, match=name):
+            plan(rod, "hc", 1, {name: value})

@@ -1,7 +1,7 @@
 """How a paper's table or figure is stated."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
@@ -10,12 +10,18 @@ from pdeloom.errors import InputError, suggest
 CURVES = "curves"
 """Among an exhibit's pictures, each problem's error against steps and against time."""
 
+LOSSES, GRADIENTS = "losses", "gradients"
+"""The same for each problem's loss in training, and for the steadiness of its gradient."""
+
 Printed = float | tuple[float, float]
-"""A number as the paper prints it, or a mean and its standard deviation."""
+"""A number as the paper prints it, or a mean and its spread."""
 
 
 class Column(NamedTuple):
-    """`measure` is a field of `Outcome`. The paper prints it in multiples of `unit`."""
+    """`measure` is a field of `Outcome`, or else is what a `Reading` finds in each run's model.
+
+    The paper prints it in multiples of `unit`.
+    """
 
     measure: str
     unit: float = 1.0
@@ -35,7 +41,7 @@ class Line:
     """A row. `printed` has a value for each of the exhibit's columns, or none at all.
 
     `by_recipe` holds the settings of one recipe only. `origin` is the name of an earlier line,
-    whose model this one starts from.
+    whose model this one starts from. A line with an `only` is left out under the other recipe.
     """
 
     case: Case
@@ -45,6 +51,7 @@ class Line:
     settings: Mapping[str, Any] = field(default_factory=dict)
     by_recipe: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     origin: str | None = None
+    only: str | None = None
 
     @property
     def name(self) -> str:
@@ -53,7 +60,10 @@ class Line:
 
 @dataclass(frozen=True)
 class Exhibit:
-    """A table or a figure. `pictures` holds `CURVES`, or names of a run's pictures."""
+    """A table or a figure. `pictures` holds the three kinds above, or names of a run's pictures.
+
+    `spread` is "std" or "ci95", as `Row` gives them. `recipe` is set if only one makes sense.
+    """
 
     title: str
     columns: tuple[Column, ...]
@@ -61,6 +71,13 @@ class Exhibit:
     seeds: tuple[int, ...]
     notes: tuple[str, ...] = ()
     pictures: tuple[str, ...] = ()
+    spread: str = "std"
+    recipe: str | None = None
+    reads_models: bool = False
+
+    def under(self, recipe: str) -> "Exhibit":
+        lines = tuple(line for line in self.lines if line.only in (None, recipe))
+        return replace(self, lines=lines)
 
     @property
     def needs_training(self) -> bool:

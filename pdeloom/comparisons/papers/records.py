@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from pdeloom.comparisons.papers.exhibit import Column, Line
+from pdeloom.comparisons.papers.exhibit import Exhibit, Line
 from pdeloom.comparisons.plan import Entrant
 from pdeloom.comparisons.rows import Row
 from pdeloom.comparisons.table import NOTHING, Table, one_line
@@ -23,29 +23,37 @@ _LOOKS = {
     "seconds": _Look("Time s", ",.1f"),
     "steps": _Look("Steps", ",.0f"),
     "parameters": _Look("Params", ",.0f"),
+    "mae": _Look("MAE", ".2e", ".1e"),
+    "mape": _Look("MAPE", ".3%", ".3%"),
+    "wmape": _Look("WMAPE", ".2e", ".1e"),
+    "loss": _Look("Last loss", ".2e", ".1e"),
+    "gradient_cv": _Look("CV", ".3f", ".3f"),
+    "variance_ratio": _Look("Variance ratio", ".3g", ".2g"),
 }
 _VERDICT = "within_two_std"
 _VERDICT_NOTE = "Within 2 std: whether our error is at most the paper's mean plus twice its std."
 
 
 def record_of(
-    line: Line, columns: Sequence[Column], entrant: Entrant | None, row: Row | None
+    line: Line, exhibit: Exhibit, entrant: Entrant | None, row: Row | None
 ) -> dict[str, Any]:
-    """Each measure's mean and standard deviation, ours and the paper's, in plain units."""
+    """Each measure's mean and spread, ours and the paper's, in plain units."""
     record: dict[str, Any] = {
         "row": line.name,
         "method": entrant.label if entrant else line.method,
+        "recipe": entrant.recipe if entrant else None,
         "status": row.status if row else "planned" if entrant else NOT_RUN,
     }
+    columns, kind = exhibit.columns, exhibit.spread
     for (measure, unit), printed in zip(
         columns, line.printed or [None] * len(columns), strict=True
     ):
-        mean, std = printed if isinstance(printed, tuple) else (printed, None)
+        mean, spread = printed if isinstance(printed, tuple) else (printed, None)
         record |= {
             measure: row.mean(measure) if row else None,
-            f"{measure}_std": row.std(measure) if row else None,
+            f"{measure}_{kind}": getattr(row, kind)(measure) if row else None,
             f"paper_{measure}": _in_plain_units(mean, unit),
-            f"paper_{measure}_std": _in_plain_units(std, unit),
+            f"paper_{measure}_{kind}": _in_plain_units(spread, unit),
         }
     if (spread := record.get("paper_relative_l2_std")) is not None:
         # The mean of only those runs that finished would flatter a row.
@@ -56,16 +64,22 @@ def record_of(
 
 
 def side_by_side(
-    columns: Sequence[Column], records: Sequence[dict[str, Any]], notes: Sequence[str]
+    exhibit: Exhibit, records: Sequence[dict[str, Any]], notes: Sequence[str]
 ) -> Table:
     """A paper's column with no value in it is left out."""
     cells = [("Row", [each["row"] for each in records])]
     cells.append(("Method", [each["method"] for each in records]))
-    for measure, _ in columns:
-        look = _LOOKS[measure]
-        cells.append((look.heading, [_cell(each, measure, look) for each in records]))
-        if set(theirs := [_cell(each, f"paper_{measure}", look) for each in records]) != {NOTHING}:
-            cells.append((f"{look.heading}, paper", theirs))
+    for measure in (column.measure for column in exhibit.columns):
+        kind, _, where = measure.partition(" ")
+        look = _LOOKS[kind]
+        heading = f"{look.heading} {where}".strip()
+        ours, theirs = (
+            [_cell(each[name], each[f"{name}_{exhibit.spread}"], look) for each in records]
+            for name in (measure, f"paper_{measure}")
+        )
+        cells.append((heading, ours))
+        if set(theirs) != {NOTHING}:
+            cells.append((f"{heading}, paper", theirs))
     if any(each.get(_VERDICT) is not None for each in records):
         words = {True: "yes", False: "no", None: NOTHING}
         cells.append(("Within 2 std", [words[each.get(_VERDICT)] for each in records]))
@@ -80,8 +94,7 @@ def _in_plain_units(printed: float | None, unit: float) -> float | None:
     return None if printed is None else float(f"{printed * unit:.12g}")
 
 
-def _cell(record: dict[str, Any], name: str, look: _Look) -> str:
-    mean, std = record[name], record[f"{name}_std"]
+def _cell(mean: float | None, std: float | None, look: _Look) -> str:
     if mean is None:
         return NOTHING
     return f"{mean:{look.mean}}" + (f" ± {std:{look.std}}" if look.std and std is not None else "")

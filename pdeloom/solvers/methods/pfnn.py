@@ -22,7 +22,7 @@ from pdeloom.solvers.settings import Settings
 
 _CHECK_POINTS = 512
 _FEWEST_POINTS = 256
-_LBFGS_POINTS = 16_384
+_LBFGS_POINTS = 8192
 
 
 class PenaltyFree(Method):
@@ -81,7 +81,7 @@ class EnergyLoss(Loss):
         self._check.draw(_CHECK_POINTS)
         problem, lifts, energy = method.problem, method.built_in.lifts, method.energy
         assert problem.region is not None
-        inside, *boundaries = method.paper_blocks(plan)
+        inside, *boundaries = method.blocks
         rows = [energy.inside, energy.rate, partial(problem.fields[0])]
         self._inside = replace(inside, formula=lifted(problem, lifts, rows))
         self._boundaries = {
@@ -96,8 +96,9 @@ class EnergyLoss(Loss):
         super().__init__(method, model, plan, rng)
 
     def draw(self, interior: int) -> None:
-        """Boundary points grow in proportion, since both kinds are a quadrature."""
-        self.inside = self._inside.batch(self._model, interior, self._rng)
+        """All points are a quadrature, so they lie on lattices, and all grow in proportion."""
+        points = self._method.problem.sample(interior, self._rng, "lattice")
+        self.inside = self._inside.batch_at(self._model, points, None, np.ones(interior))
         growth = interior / self._plan.points
         self.boundaries: list[tuple[Batch, float]] = []
         for block, measure in self._boundaries.items():

@@ -13,6 +13,7 @@ from pdeloom.solvers.built_in import BuiltIn
 _PROBES = 64
 _ROUNDING = 1e-9
 _NODES = 8
+_FADING = 3
 
 
 class Energy(NamedTuple):
@@ -48,11 +49,22 @@ def ritz_energy(problem: Problem, built_in: BuiltIn) -> Energy:
     if not (sign * eigenvalues).min() > 0 or np.min(sign * evaluate(mass, points)) < 0:
         raise UnsupportedError("the equation is neither elliptic nor a forward diffusion.")
     inside = (slopes.T * diffusion * slopes)[0] / 2 + _potential(reaction, field)
+    weight = sign * _fading(problem)
     return Energy(
-        sign * inside,
-        {each: sign * _natural(problem, each, diffusion, slopes) for each in built_in.left_over},
-        sign * mass * sympy.Add(*rates),
+        weight * inside,
+        {each: weight * _natural(problem, each, diffusion, slopes) for each in built_in.left_over},
+        weight * mass * sympy.Add(*rates),
     )
+
+
+def _fading(problem: Problem) -> Expr:
+    """Each time has an energy of its own, so a weight in time changes no solution.
+
+    Without one that falls, descent would not damp an error that is the same everywhere in space.
+    """
+    if (time := problem.time) is None:
+        return sympy.S.One
+    return sympy.exp(-_FADING * (time.symbol - time.low) / (time.high - time.low))
 
 
 def _natural(
