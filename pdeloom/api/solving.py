@@ -56,9 +56,9 @@ def solve(
     `init_from` is a saved run of 3d, in any number of axes, whose weights training starts from.
     With `extra_fields`, pinn trains on the first-order system that hc uses.
     The `recipe` is "fast" unless the method has no Gauss-Newton form.
-    With `recipe="paper"`, these keywords override the problem's [paper] table: width, depth,
-    points, boundary_points, initial_points, adam_steps, lbfgs_steps, learning_rate, gate_weight
-    and dtype.
+    `width`, `depth` and `points` fix those sizes. With `recipe="paper"`, these keywords too
+    override the problem's [paper] table: boundary_points, initial_points, adam_steps, lbfgs_steps,
+    learning_rate, gate_weight and dtype.
     """
     if unknown := sorted(paper.keys() - PAPER_OPTIONS):
         hint = suggest(unknown[0], vars(Settings()))

@@ -49,10 +49,12 @@ def _read_mapping(_: click.Context, __: object, texts: tuple[str, ...]) -> dict[
     return parse_mapping(",".join(texts))
 
 
+_SIZE_HELP = {
+    "--width": "Neurons in a hidden layer",
+    "--depth": "Hidden layers",
+    "--points": "Interior points",
+}
 _PAPER_HELP = {
-    "--width": (int, "neurons in a hidden layer"),
-    "--depth": (int, "hidden layers"),
-    "--points": (int, "interior points"),
     "--boundary-points": (int, "points on the boundary"),
     "--initial-points": (int, "points at the start"),
     "--adam-steps": (int, "steps of Adam; 0 skips it"),
@@ -64,9 +66,11 @@ _PAPER_HELP = {
 
 
 def recipe_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """--recipe, and what overrides a problem's [paper] table."""
+    """--recipe, the sizes, and what overrides a problem's [paper] table."""
     for name, (kind, text) in reversed(_PAPER_HELP.items()):
         command = click.option(name, type=kind, help=f"Paper recipe: {text}.")(command)
+    for name, text in reversed(_SIZE_HELP.items()):
+        command = click.option(name, type=int, help=f"{text}; by default the recipe's.")(command)
     text = f"{' or '.join(RECIPES)}; auto is fast for each method that has it."
     return click.option("--recipe", default=Settings.recipe, help=text)(command)
 

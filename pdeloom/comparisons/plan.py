@@ -12,7 +12,7 @@ from pdeloom.api.sources import as_problem
 from pdeloom.errors import InputError, suggest
 from pdeloom.problems import Problem
 from pdeloom.solvers.methods.own import OwnMethod
-from pdeloom.solvers.settings import PAPER_OPTIONS, Settings, checked, traits_of
+from pdeloom.solvers.settings import PAPER_ONLY, Settings, checked, traits_of
 
 BUDGET = ("tol", "time_limit", "max_steps", "device")
 """The settings that all runs share, or the comparison would not be fair."""
@@ -76,7 +76,7 @@ def plan(problems: Any, methods: Any, seeds: Any, choices: Mapping[str, Any]) ->
         if len(recipes) > 1 and runs[0].recipe == "paper":
             varied["recipe"] = "paper"
     if "paper" not in recipes:  # Then its settings are an error, and the settings say which.
-        Settings(**{name: values[name][0] for name in PAPER_OPTIONS if name in values})
+        Settings(**{name: values[name][0] for name in PAPER_ONLY if name in values})
     for name in (name for name in _SIZES if values.get(name, [None]) != [None]):
         if not any(name in traits_of(method).sizes for method in methods):
             raise InputError(f"None of the methods ({', '.join(map(str, methods))}) has {name}.")
@@ -107,7 +107,7 @@ def _combinations(method: str | OwnMethod, values: dict[str, list[Any]]) -> list
             idle.add("extra_fields")
         chosen["recipe"] = Settings(method, recipe=chosen.get("recipe", Settings.recipe)).recipe
         if chosen["recipe"] != "paper":
-            idle.update(PAPER_OPTIONS)
+            idle.update(PAPER_ONLY)
         combinations.append({name: chosen[name] for name in chosen if name not in idle})
     return _distinct(combinations)
 

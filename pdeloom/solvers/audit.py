@@ -29,10 +29,8 @@ _FREELY = 1e5
 def find_doubt(model: Model, blocks: Sequence[Block], margin: float) -> str | None:
     """A reason not to trust an estimate that is `margin` times below the tolerance, if any."""
     problem, rng = model.problem, np.random.default_rng(0)
-    for block in (each for each in blocks if each.across is None and not each.is_interface):
-        if (spot := _missed_spot(model, block, margin, rng)) is not None:
-            place = place_of(problem, spot)
-            return f"A feature of the {block.name} near {place} is too narrow for the points."
+    if missed := find_missed_feature(model, blocks, margin):
+        return missed
     # In other problems, a front's position can be nearly free although all is sound.
     may_be_free = len(problem.axes) <= FEW_AXES and (
         (problem.is_linear and not problem.time) or any(findings(problem))
@@ -42,6 +40,16 @@ def find_doubt(model: Model, blocks: Sequence[Block], margin: float) -> str | No
             "Quite different fields fit the problem just as well, so this is one solution of many."
             " A condition may be missing, or a coefficient may be an eigenvalue."
         )
+    return None
+
+
+def find_missed_feature(model: Model, blocks: Sequence[Block], margin: float) -> str | None:
+    rng = np.random.default_rng(0)
+    for block in blocks:
+        is_plain = block.across is None and not block.is_interface and block.targets is None
+        if is_plain and (spot := _missed_spot(model, block, margin, rng)) is not None:
+            place = place_of(model.problem, spot)
+            return f"A feature of the {block.name} near {place} is too narrow for the points."
     return None
 
 

@@ -57,7 +57,7 @@ class Candidate:
         generator = torch.Generator().manual_seed(int(rng.integers(2**63)))
         self.model.network.randomise(generator, max(self._fineness, start.detail))
         self.model.to(device)
-        self.points = Collocation(self.model, method.blocks, rng)
+        self.points = Collocation(self.model, method.blocks, rng, start.points)
         self._optimizer = LevenbergMarquardt()
         self._opening: Iterator[Phase] = iter(()) if parent else method.opening(self.model, rng)
         self._opening_steps = 0

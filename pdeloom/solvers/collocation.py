@@ -29,10 +29,16 @@ _ENRICHED_CONDITION_WEIGHT = 1.0
 class Collocation:
     """A batch of points for each block, and a factor for each of its equations."""
 
-    def __init__(self, model: Model, blocks: Sequence[Block], rng: np.random.Generator) -> None:
+    def __init__(
+        self,
+        model: Model,
+        blocks: Sequence[Block],
+        rng: np.random.Generator,
+        inside: int | None = None,
+    ) -> None:
         self.model, self._rng = model, rng
         rows = _ROWS_PER_PARAMETER * sum(p.numel() for p in model.parameters() if p.requires_grad)
-        inside = max(rows // blocks[0].rows_per_point, _FEWEST_POINTS)
+        inside = inside or max(rows // blocks[0].rows_per_point, _FEWEST_POINTS)
         counts = [inside, *(max(64, inside * min(b.dimension, 4) // 10) for b in blocks[1:])]
         self.batches = [b.batch(model, n, rng) for b, n in zip(blocks, counts, strict=True)]
         self.factors: list[Tensor] = []
@@ -54,7 +60,7 @@ class Collocation:
         """Replace the oldest points. Replacing all at once would make the error jump about."""
         for number, (batch, factor) in enumerate(zip(self.batches, self.factors, strict=True)):
             if batch.block.dimension:
-                count = int(_RENEWED_SHARE * len(batch))
+                count = max(1, int(_RENEWED_SHARE * len(batch)))
                 self.batches[number] = self._draw(batch, factor, count) + batch[:-count]
 
     def balance(self) -> None:

@@ -67,7 +67,8 @@ class Estimate(NamedTuple):
     @property
     def error(self) -> float:
         """Relative l2, for the worst field. An offset must not flatter a very rough estimate."""
-        return self._against(self.sizes) if self.strict < _RESOLVED else self.strict
+        error = self._against(self.sizes)
+        return error if self.strict < _RESOLVED else max(error, min(self.strict, 1))
 
     def _against(self, sizes: Tensor) -> float:
         return max(float((self.errors / sizes).nan_to_num(math.inf, math.inf).max()), _ROUNDING)

@@ -6,13 +6,15 @@ classical fit would do it: by Gauss-Newton steps on the readings alone, with a f
 """
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import sympy
 import torch
 from torch import Tensor
 
-from pdeloom.problems import Problem
+from pdeloom.problems import Equation, Problem, symbol
 from pdeloom.problems.places import listed
 from pdeloom.problems.posedness import findings
 from pdeloom.problems.structure import free_constants
@@ -124,6 +126,7 @@ def _rough_values(problem: Problem, journal: Journal) -> Tensor:
     rng = np.random.default_rng(journal.settings.seed + len(journal.history))
     # Layers and waves depend on the constants, of which nothing is known yet.
     enrichment = near_holes(problem) + across_interfaces(problem)
+    problem = problem.restated(equations=tuple(_unscaled(e, problem) for e in problem.equations))
     pinn = Pinn(problem, build_in(problem, enrichment))
     candidate = Candidate(pinn, pinn.window_starts()[-1], rng, journal.device)
     model = candidate.model
@@ -140,6 +143,15 @@ def _rough_values(problem: Problem, journal: Journal) -> Tensor:
         past.append(model.constants.values())
         journal.record_step(model, residual, attempt=0)
     return past[-1]
+
+
+def _unscaled(equation: Equation, problem: Problem) -> Equation:
+    """If every term holds an unknown factor, the fit must not gain by shrinking them all."""
+    held = [each for each in map(symbol, problem.unknowns) if equation.residual.has(each)]
+    if not held or equation.residual.xreplace(dict.fromkeys(held, sympy.S.Zero)) != 0:
+        return equation
+    guess = problem.unknowns[held[0].name] or 1
+    return replace(equation, residual=equation.residual * guess / held[0])
 
 
 def _has_settled(past: list[Tensor]) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import torch
 
+from pdeloom.solvers.audit import find_missed_feature
 from pdeloom.solvers.estimate import Estimate, estimate_error
 from pdeloom.solvers.journal import Answer, Journal
 from pdeloom.solvers.methods.base import Start
@@ -16,6 +17,9 @@ from pdeloom.solvers.windows import Course, Handover, window
 _FIRST_SHARE, _LEAST_SHARE = 1 / 4, 1 / 4096
 _HOPELESS = 3e-3
 """A window whose first networks stay above this error is too long."""
+
+_ROUGH = 0.03
+"""A window that ends above this error is no start for the next."""
 
 _EASY_STEPS, _HARD_STEPS = 45, 110
 _MOST_PASSES = 3
@@ -37,21 +41,24 @@ def march(whole: Trained, course: Course, journal: Journal) -> Trained:
             journal.earlier, journal.parts = {}, {WHOLE: journal.parts[WHOLE]}
         journal.parts["march"] = {"share_of_tol": local / tol}.copy
         trained = marcher.run(local)
-        if trained.estimate.strict <= best.estimate.strict:
+        if trained.estimate.strict <= best.estimate.strict or best is whole:
             best = trained
             journal.record_estimate(best.estimate.error)
             journal.offer(Answer(best.models, best.estimate.error))
         excess = trained.estimate.strict / (0.7 * tol)
-        if (
-            trained.status != "converged"
-            or excess < 1
-            or (local := local / 3 / excess) < _LEAST_TOL
-        ):
+        local /= 3 * excess
+        if trained.status != "converged" or marcher.was_hurried or excess < 1 or local < _LEAST_TOL:
             break
-    status = "stalled" if trained.status in ("converged", GIVEN_UP) else trained.status
-    if best.estimate.error < tol:
+    status = "time-limit" if marcher.was_hurried else "stalled"
+    if trained.status not in ("converged", GIVEN_UP):
+        status = trained.status
+    if best.estimate.error < tol and marcher.doubt:
+        status = "doubtful"
+        journal.notes.append(marcher.doubt)
+        journal.record_estimate(math.inf)
+    elif best.estimate.error < tol:
         status = "converged"
-    elif trained.status == "converged" and excess > 1e3:
+    elif trained.status == "converged" and excess > 1e3 and not marcher.was_hurried:
         journal.notes.append(
             f"Each window was solved, but errors grew by {excess:.0e} or more on the way. The"
             " problem is chaotic or unstable over this span."
@@ -67,6 +74,8 @@ class _Marcher:
         self._length = _FIRST_SHARE * self._span
         self._first: Start | None = None
         self._left = self._span
+        self.doubt: str | None = None
+        self.was_hurried = False
 
     def run(self, tol: float) -> Trained:
         axis, origin = self._course
@@ -119,15 +128,21 @@ class _Marcher:
         journal = self._journal
         # A rough answer everywhere is worth more than a fine one part of the way.
         allowed = (journal.settings.time_limit - journal.seconds) * share * self._span / self._left
-        aim = Aim(tol, _HOPELESS, floor, journal.seconds + 1.5 * allowed, is_part=True)
+        aim = Aim(tol, _HOPELESS, floor, journal.seconds + 0.9 * allowed, is_part=True)
         starts = pinn.window_starts()
         if first := self._first:
             starts.sort(key=lambda each: each.architecture != first.architecture)
         entries = [(pinn, s._replace(tried_above=_HOPELESS * n)) for n, s in enumerate(starts)]
         trained = Training(entries, journal, aim, name=name).run()
         self._first = trained.start if trained.status != GIVEN_UP else self._first
-        is_usable = trained.status in ("stalled", "time-limit") and trained.estimate.strict < 0.03
-        is_usable &= not journal.limit_reached(0)
+        if trained.status == "converged":
+            margin = tol / trained.estimate.strict
+            self.doubt = self.doubt or find_missed_feature(
+                trained.models[0], trained.method.blocks, margin
+            )
+        elif trained.status == "time-limit":
+            self.was_hurried = True
+        is_usable = trained.status in ("stalled", "time-limit") and trained.estimate.strict < _ROUGH
         return trained._replace(status="converged") if is_usable else trained
 
     def _joined(self, windows: list[Trained], status: str) -> Trained:

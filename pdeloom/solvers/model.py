@@ -50,7 +50,10 @@ class Model(nn.Module):
 
     def around(self, network: Network) -> Self:
         """The same ansatz around another network with the same frame."""
-        return type(self)(self.problem, self.built_in, network)
+        twin = type(self)(self.problem, self.built_in, network)
+        if twin.constants:
+            twin.constants.requires_grad_(self.fits_constants)
+        return twin
 
     def copy_of_weights(self) -> dict[str, Tensor]:
         return {name: each.clone() for name, each in self.state_dict().items()}

@@ -14,10 +14,7 @@ from pdeloom.solvers.methods.own import OwnMethod
 RECIPES = {"fast": ("Gauss-Newton",), "paper": ("Adam", "L-BFGS")}
 """The optimizers of each recipe."""
 
-PAPER_OPTIONS = (
-    "width",
-    "depth",
-    "points",
+PAPER_ONLY = (
     "boundary_points",
     "initial_points",
     "adam_steps",
@@ -26,6 +23,8 @@ PAPER_OPTIONS = (
     "gate_weight",
     "dtype",
 )
+PAPER_OPTIONS = ("width", "depth", "points", *PAPER_ONLY)
+"""The settings that override a [paper] table. The first three size the fast recipe too."""
 
 _CHOICES: dict[str, Collection[str]] = {
     "method": METHODS,
@@ -81,7 +80,7 @@ class Settings:
                 object.__setattr__(self, field.name, checked(field.name, value))
         if self.recipe == "auto":
             object.__setattr__(self, "recipe", traits_of(self.method).recipe)
-        given = [name for name in PAPER_OPTIONS if getattr(self, name) is not None]
+        given = [name for name in PAPER_ONLY if getattr(self, name) is not None]
         if given and self.recipe != "paper":
             raise InputError(
                 f"{given[0]} is a setting of the paper recipe. Choose that recipe, or leave it out."

@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 
 from pdeloom.problems.density import FEW_AXES
+from pdeloom.problems.posedness import findings
 from pdeloom.solvers.audit import find_doubt
 from pdeloom.solvers.blocks import place_of
 from pdeloom.solvers.inverse import fit_unknowns
@@ -23,7 +24,13 @@ def train_fast(method: Method, journal: Journal, is_free: bool) -> Trained:
     problem, settings = method.problem, journal.settings
     if problem.unknowns or problem.readings:
         trained = fit_unknowns(method, journal)
-    elif not is_free or len(problem.axes) > FEW_AXES:
+    elif (
+        not is_free
+        or settings.width
+        or settings.depth
+        or settings.points
+        or len(problem.axes) > FEW_AXES
+    ):
         trained = Training(method.entries(settings), journal).run()
     else:
         course = find_course(problem)
@@ -61,6 +68,8 @@ def _audited(trained: Trained, journal: Journal) -> Trained:
             " is defined near zero."
         )
     elif trained.estimate.worst_place is not None and trained.status != "unidentifiable":
+        if len(trained.models) == 1:
+            notes += [f"[conditions]: {message}" for message, _ in findings(problem)]
         notes.append(
             f"The error is largest near {place_of(problem, trained.estimate.worst_place)}."
         )

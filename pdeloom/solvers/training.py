@@ -16,7 +16,7 @@ from pdeloom.solvers.candidate import Candidate
 from pdeloom.solvers.estimate import Estimate
 from pdeloom.solvers.journal import Answer, EndOfTrainingError, Journal
 from pdeloom.solvers.lineage import Lineage
-from pdeloom.solvers.methods.base import Method, Start
+from pdeloom.solvers.methods.base import Method, Start, sized
 from pdeloom.solvers.model import Model
 from pdeloom.solvers.networks.base import Architecture
 from pdeloom.solvers.states import State
@@ -33,7 +33,7 @@ _STEPS_TO_FINISH = 11
 _COST_OF_GROWING = 3.5
 _MOST_PARAMETERS = {"cpu": 4500, "cuda": 20000}
 _MOST_SETBACKS = 3
-
+_LOST = 0.1
 
 GIVEN_UP = "given-up"
 WHOLE = "whole"
@@ -176,15 +176,17 @@ class Training:
         """Once, if the network seems to lack singular terms, start afresh with all of them."""
         if len(stalled.model.problem.axes) > FEW_AXES or not self._to_enrich:
             return False
+        if self._aim.hopeless < math.inf and stalled.estimate > _LOST:
+            return False  # The span is too long, and a window will show what else is amiss.
         method = suffers_at_the_edges(stalled.points) and self._to_enrich.pop().thorough()
         if method:
-            starts = method.starts(self._settings)
-            self._lineages[:0] = [Lineage(method, each, each.tried_above) for each in starts]
+            entries = method.entries(self._settings)
+            self._lineages[:0] = [Lineage(*entry, entry[1].tried_above) for entry in entries]
         return bool(method)
 
     def _grown(self, method: Method, architecture: Architecture) -> Architecture:
         """The next size, or the same one again where steps would get too slow to be of use."""
-        larger = method.grown(architecture, self._settings)
+        larger = sized(method.grown(architecture, self._settings), self._settings)
         count = method.model(larger).parameter_count
         return larger if count <= _MOST_PARAMETERS[self._device.type] else architecture
 

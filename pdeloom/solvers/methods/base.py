@@ -38,6 +38,7 @@ class Start(NamedTuple):
     tried_above: float = 0.0
     patience: int = 72
     detail: float = 1.0
+    points: int | None = None
 
 
 class Phase(NamedTuple):
@@ -82,7 +83,12 @@ class Method(ABC):
         return twin
 
     def entries(self, settings: Settings) -> list[tuple["Method", Start]]:
-        return [(self, start) for start in self.starts(settings)]
+        """The distinct starts, at the sizes that the user has fixed."""
+        distinct: dict[Architecture, Start] = {}
+        for start in self.starts(settings):
+            size = sized(start.architecture, settings)
+            distinct.setdefault(size, start._replace(architecture=size, points=settings.points))
+        return [(self, start) for start in distinct.values()]
 
     @cached_property
     def blocks(self) -> list[Block]:
@@ -165,6 +171,11 @@ class Method(ABC):
     def renewal(self, plan: Plan) -> int:
         """After how many Adam steps the points are drawn again; 0 for never."""
         return int(plan.renew_points)
+
+
+def sized(architecture: Architecture, settings: Settings) -> Architecture:
+    fixed = {name: getattr(settings, name) for name in ("width", "depth", "rank", "experts")}
+    return replace(architecture, **{name: value for name, value in fixed.items() if value})
 
 
 def widened(width: int) -> int:

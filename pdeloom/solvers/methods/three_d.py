@@ -31,18 +31,8 @@ class ThreeD(Method):
             single = waves
         mixed = [Start(_MIXTURE, 1e-5), Start(replace(_MIXTURE, experts=3), 3e-2)]
         if settings.experts:
-            starts = single if settings.experts == 1 else mixed
-        else:
-            starts = single + mixed if len(self.problem.axes) <= FEW_AXES else single
-        distinct: dict[Architecture, Start] = {}
-        for start in starts:
-            architecture = replace(
-                start.architecture,
-                rank=settings.rank or start.architecture.rank,
-                experts=settings.experts or start.architecture.experts,
-            )
-            distinct.setdefault(architecture, start._replace(architecture=architecture))
-        return list(distinct.values())
+            return single if settings.experts == 1 else mixed
+        return single + mixed if len(self.problem.axes) <= FEW_AXES else single
 
     def opening(self, model: Model, rng: np.random.Generator) -> Iterator[Phase]:
         mixture = model.network
@@ -55,7 +45,7 @@ class ThreeD(Method):
         return replace(
             architecture,
             width=widened(architecture.width),
-            rank=settings.rank or widened(architecture.rank),
+            rank=widened(architecture.rank),
             router_width=widened(architecture.router_width),
         )
 
