@@ -23,6 +23,9 @@ _ROUGH = 0.03
 
 _EASY_STEPS, _HARD_STEPS = 45, 110
 _MOST_PASSES = 3
+_MOST_HURRIED = 60
+"""No window gets less than one part in so many of the time that is left."""
+
 _LEAST_TOL = 1e-12
 _FADED = 0.1
 """No window is measured against less than this share of the greatest variation before it."""
@@ -41,7 +44,7 @@ def march(whole: Trained, course: Course, journal: Journal) -> Trained:
             journal.earlier, journal.parts = {}, {WHOLE: journal.parts[WHOLE]}
         journal.parts["march"] = {"share_of_tol": local / tol}.copy
         trained = marcher.run(local)
-        if trained.estimate.strict <= best.estimate.strict or best is whole:
+        if trained.estimate.strict <= best.estimate.strict or best.estimate.strict > _ROUGH:
             best = trained
             journal.record_estimate(best.estimate.error)
             journal.offer(Answer(best.models, best.estimate.error))
@@ -128,6 +131,7 @@ class _Marcher:
         journal = self._journal
         # A rough answer everywhere is worth more than a fine one part of the way.
         allowed = (journal.settings.time_limit - journal.seconds) * share * self._span / self._left
+        allowed = max(allowed, (journal.settings.time_limit - journal.seconds) / _MOST_HURRIED)
         aim = Aim(tol, _HOPELESS, floor, journal.seconds + 0.9 * allowed, is_part=True)
         starts = pinn.window_starts()
         if first := self._first:
@@ -140,8 +144,10 @@ class _Marcher:
             self.doubt = self.doubt or find_missed_feature(
                 trained.models[0], trained.method.blocks, margin
             )
-        elif trained.status == "time-limit":
+        elif trained.status == "time-limit" and trained.estimate.strict < _ROUGH:
             self.was_hurried = True
+        elif trained.status == "time-limit" and journal.seconds < 0.8 * journal.settings.time_limit:
+            return trained._replace(status=GIVEN_UP)
         is_usable = trained.status in ("stalled", "time-limit") and trained.estimate.strict < _ROUGH
         return trained._replace(status="converged") if is_usable else trained
 
