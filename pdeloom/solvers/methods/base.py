@@ -98,6 +98,10 @@ class Method(ABC):
             for equation in anchor.equations
         ]
 
+    def slope_errors(self, model: Model) -> dict[str, float]:
+        """For the report: the errors of conditions that only an extra field meets exactly."""
+        return {}
+
     def refusal(self, settings: Settings) -> str | None:
         """Why this method cannot take its problem's domain, or these settings, if it cannot."""
         if missing := [each for each in RECIPES[settings.recipe] if each not in self.optimizers]:
