@@ -135,6 +135,12 @@ class _Run:
             notes=[*self._method.notes, *journal.notes],
             unknowns=dict(found or constants_of(model)),
         )
+        if status != "running" and (errors := self._method.slope_errors(model)):
+            report.slope_errors = errors
+            report.notes.append(
+                "Conditions on slopes are built into the extra fields. In the true slopes they are"
+                f" off by up to {max(errors.values()):.1e} of the gradient."
+            )
         checkpoint = {"parts": journal.state(), "notes": len(report.notes)}
         return Solution(problem, model, settings, report, list(journal.history), later, checkpoint)
 

@@ -49,6 +49,8 @@ class Report:
     device: str
     notes: list[str] = field(default_factory=list)
     unknowns: dict[str, dict[str, float | None]] = field(default_factory=dict)
+    slope_errors: dict[str, float] = field(default_factory=dict)
+    """Of conditions on slopes that are built into extra fields, in the fields' true slopes."""
     relative_l2: float | None = None
     """Against a true answer, where one is known. Set by scoring, as are the next two."""
     reference: dict[str, Any] | None = None

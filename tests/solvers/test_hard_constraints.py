@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from pdeloom import Problem, load_problem
-from pdeloom.solvers.formula import Formula
+from pdeloom.problems import partial
 from pdeloom.solvers.methods.hc import HardConstraints, HardConstraints3D
 from pdeloom.solvers.model import lifted
 from pdeloom.solvers.networks.base import Architecture
@@ -135,3 +135,104 @@ def test_every_condition_holds_on_an_untrained_network(case):
 @pytest.mark.parametrize("case", ["square", "complex", "wave in a disc"])
 def test_they_hold_around_the_3d_model_too(case):
     assert worst_misfit(*untrained(CASES[case](), HardConstraints3D)) < 1e-10
+
+
+def all_fields(method, *axes):
+    fields = method.system.problem.fields
+    return in_extra_fields(method, [partial(field, *axes) for field in fields])
+
+
+SHAPES = ["polygon", "cambered airfoil", "wave in a disc", "complex", "box and ball holes in 3-D"]
+
+
+@pytest.mark.parametrize("case", SHAPES)
+def test_derivatives_are_those_of_the_values_inside_and_on_the_boundary(case):
+    method, model = untrained(CASES[case]())
+    problem, rng, step = method.problem, np.random.default_rng(2), 1e-7
+    edge, outward = problem.sample_parts(problem.open_parts, 100, rng, "lattice")
+    points = np.concatenate([edge, problem.sample(100, rng)])
+    direction = np.concatenate([-outward, rng.normal(size=edge.shape)])
+    here, there, farther = (
+        model.evaluate(all_fields(method), points + k * step * direction) for k in range(3)
+    )
+    slopes = sum(
+        model.evaluate(all_fields(method, name), points) * along
+        for name, along in zip(problem.axis_names, direction.T, strict=True)
+    )
+    assert slopes == pytest.approx(
+        (4 * there - 3 * here - farther) / (2 * step), rel=1e-3, abs=1e-5
+    )
+
+
+@pytest.mark.parametrize("case", [*SHAPES, "flow past an airfoil"])
+def test_no_field_jumps_inside_the_domain(case):
+    """Along chords, each small step must be what the slopes at its ends allow."""
+    method, model = untrained(CASES[case]())
+    problem, rng = method.problem, np.random.default_rng(3)
+    starts, ends = (problem.sample(8, rng, "uniform") for _ in range(2))
+    points = np.linspace(starts, ends, 400, axis=1).reshape(-1, len(problem.axes))
+    values = model.evaluate(all_fields(method), points)
+    gradient = [model.evaluate(all_fields(method, name), points) for name in problem.axis_names]
+    steepness = np.linalg.norm(gradient, axis=(0, 1))
+    lengths = np.linalg.norm(np.diff(points, axis=0), axis=1)
+    space = [problem.axes.index(axis) for axis in problem.space]
+    clearance = problem.region.distance(points[:, space]) * problem.contains(points)
+    changes = np.linalg.norm(np.diff(values), axis=0)
+    allowed = 1.5 * lengths * np.maximum(steepness[1:], steepness[:-1])
+    is_step = (clearance[1:] > 3 * lengths) & (np.arange(1, len(points)) % 400 > 0)
+    assert is_step.sum() > 2000
+    assert (changes < allowed)[is_step].all()
+
+
+@pytest.mark.parametrize(
+    ("domain", "zero_on_the_boundary"),
+    [
+        (SQUARE, "(1 - x^2)*(1 - y^2)"),
+        (SQUARE | {"inside": {"center": [0, 0], "radius": 1}}, "1 - x^2 - y^2"),
+        (
+            SQUARE | {"inside": {"polygon": [[-1, 0], [1, 0], [0.8, 0.1]]}},
+            "y*(x + 2*y - 1)*(18*y - x - 1)",
+        ),
+    ],
+)
+def test_boundary_data_are_not_read_inside_the_domain(domain, zero_on_the_boundary):
+    found = []
+    for size in (0, 50):
+        condition = f"dn(u) + u = exp(x) + {size}*({zero_on_the_boundary})"
+        method, model = untrained(stated("lap(u) = 1", domain, condition))
+        points = method.problem.sample(100, np.random.default_rng(4))
+        found.append(model.evaluate(all_fields(method), points))
+    assert found[0] == pytest.approx(found[1], abs=1e-10)
+
+
+def test_a_periodic_axis_is_fitted_if_the_data_are_not_periodic():
+    periodic, skewed = (
+        untrained(stated("lap(u) = 0", SQUARE | {"periodic": ["x"]}, f"u = {data}"))
+        for data in ("sin(pi*x)", "x")
+    )
+    left, right = (
+        periodic[1].evaluate(all_fields(periodic[0]), np.array([[x, 0.3]])) for x in (-1.0, 1.0)
+    )
+    assert left == pytest.approx(right, abs=1e-12)
+    assert [block.name for block in periodic[0].blocks] == ["equations"]
+    assert [block.name for block in skewed[0].blocks] == ["equations", "periodic in x"]
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "dn(u) = -u^4",
+        "u = where(y < 0, 0, 1)",
+        "u = atan2(y, x - 2)",
+        "u + n_y*dn(u) = 1",
+        "u = sqrt(1 - x)",
+    ],
+)
+def test_what_cannot_be_built_in_is_fitted_and_noted(condition):
+    method, _ = untrained(
+        stated("lap(u) = 1", SQUARE, {"x = 1": condition, "boundary": "dn(u) = 0"})
+    )
+    assert [block.name for block in method.blocks] == ["equations", "condition 'x = 1'"]
+    assert method.notes == [
+        f'These could not be built in, and were fitted: "{condition}" at x = 1.'
+    ]

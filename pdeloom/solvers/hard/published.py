@@ -20,10 +20,10 @@ from pdeloom.solvers.expression_jets import Jet
 from pdeloom.solvers.hard.extra_fields import FirstOrder
 from pdeloom.solvers.hard.fitted_distance import FittedDistance
 from pdeloom.solvers.hard.model import FirstOrderModel
+from pdeloom.solvers.hard.planar import Wing
 from pdeloom.solvers.hard.projection import Projection, normalised, side_by_side
 from pdeloom.solvers.hard.rows import Places, Row, is_smooth
 from pdeloom.solvers.hard.shape import Shape
-from pdeloom.solvers.hard.planar import Wing
 from pdeloom.solvers.hard.walls import Round, Wall
 from pdeloom.solvers.jets import Basis
 from pdeloom.solvers.networks import products

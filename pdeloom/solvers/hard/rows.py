@@ -11,6 +11,7 @@ from pdeloom.geometry import Airfoil, BoundaryPart, Region
 from pdeloom.geometry.curves import Arc, Segment
 from pdeloom.geometry.patches import Disc, Facet, Sphere, Trimmed
 from pdeloom.geometry.pieces import Piece
+from pdeloom.geometry.shapes import overlap
 from pdeloom.problems import Condition, Equation, Problem, normal
 from pdeloom.problems.calculus import has_kink
 from pdeloom.problems.structure import linear_form
@@ -105,9 +106,8 @@ def is_smooth(expression: sympy.Expr) -> bool:
 
 
 def _walls(region: Region, part: BoundaryPart) -> Iterator[Wall]:
-    room = float(np.ptp(region.bounds, axis=1).min())
-    if region.inside:
-        room = min(room, float(region.inside.widths.min()))
+    hull = overlap(region.bounds, region.inside.bounds) if region.inside else region.bounds
+    room = float(np.ptp(hull, axis=1).min())
     shapes = () if part.face else region.holes.get(part.name) or [region.inside]
     wings = [Wing(s, 1 if s is region.inside else -1) for s in shapes if isinstance(s, Airfoil)]
     yield from wings
@@ -120,7 +120,7 @@ def _walls(region: Region, part: BoundaryPart) -> Iterator[Wall]:
         elif isinstance(piece, Sphere):
             spheres.add((tuple(piece.ball.center.tolist()), piece.ball.radius, piece.sign))
         elif isinstance(piece, Facet):
-            yield Flat(piece, room)
+            yield Flat(piece, hull)
         elif isinstance(piece, Segment):
             # The base of a trailing edge must not be felt much farther than it is long.
             yield Edge(piece, min(room, piece.length if wings else part.measure / 2) / 2, corners)

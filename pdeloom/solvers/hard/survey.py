@@ -44,7 +44,7 @@ class Survey:
         if problem.region and not problem.region.is_box:
             return False
         inside, ends = self._inside, [self._moved(axis, end) for end in problem.bounds[axis]]
-        for row, wall in ((row, wall) for row in self.built for wall in row.walls):
+        for row, wall in ((each, wall) for each in self.built for wall in each.walls):
             for usual, *pair in zip(*(p.read(row, wall) for p in (inside, *ends)), strict=True):
                 if (pair[0] - pair[1]).value.abs().max() > _AGREEING * usual.value.abs().max():
                     return False
@@ -63,7 +63,7 @@ class Survey:
         return bool(np.linalg.eigvalsh(matrix @ matrix.conj().mT).min() > _INDEPENDENT**2)
 
     def _keeps_the_start(self, row: Row, wall: Wall) -> bool:
-        """Whether the row holds, with no correction, to the order at which the start is built in."""
+        """Whether the lifts meet the row, to the order to which the start is built in."""
         system, problem, time = self._system, self._system.stated, self._system.stated.time
         if time is None:
             return True

@@ -63,26 +63,31 @@ class Round(Wall):
 
 
 class Flat(Wall):
-    """A facet of a box, in a region whose least width is `room`."""
+    """A facet of a box, in a region that fills the box `hull` at most.
 
-    def __init__(self, facet: Facet, room: float) -> None:
-        self._facet, self._room = facet, room
-        self._bounds = torch.tensor(facet.bounds)
-        self._bounds[facet.axis] = facet.position
-        self.reach = min(room, np.diff(facet.extent).max(initial=0) or room) / 2
+    Along an axis on which it is shorter than the hull, the nearest point would move with a kink.
+    There the foot is the point with the same difference of distances to the two ends.
+    """
+
+    def __init__(self, facet: Facet, hull: np.ndarray) -> None:
+        self._facet, self._room = facet, float(np.ptp(hull, axis=1).min())
+        self._is_short = np.ptp(facet.bounds, axis=1) < np.ptp(hull, axis=1) * (1 - _ON_THE_WALL)
+        self.reach = min(self._room, np.diff(facet.extent).max(initial=0) or self._room) / 2
 
     def contact(self, place: Jet) -> Contact:
-        facet, (low, high) = self._facet, self._bounds.T[..., None]
-        nearest = place.value.clamp(low, high)
-        slides = (place.value - nearest).abs() <= _ON_THE_WALL * self._room
-        slides[facet.axis] = False
-        foot = place * slides + nearest * ~slides
-        gap, normal = place - foot, place * 0
-        height = gap[facet.axis] * -facet.sign
-        normal.value[facet.axis] = facet.sign
-        aside = gap + normal * height[None]
-        distance = hypotenuse(height, (aside * aside).sum(), self._room)
-        return Contact(distance, foot, normal, distance)
+        facet, zero = self._facet, place[0] * 0
+        height, aside, foot = (place[facet.axis] - facet.position) * -facet.sign, zero, []
+        for axis, ends in enumerate(facet.bounds.tolist()):
+            along = zero + facet.position if axis == facet.axis else place[axis]
+            if self._is_short[axis] and axis != facet.axis:
+                squares = ((along - end) * (along - end) + height * height for end in ends)
+                first, second = (each.at_least((TINY * self._room) ** 2) ** 0.5 for each in squares)
+                along = (first - second + sum(ends)) / 2
+                aside += (along - place[axis]) * (along - place[axis])
+            foot.append(along)
+        normal = Jet.stack([zero + facet.sign * (axis == facet.axis) for axis in range(len(foot))])
+        distance = hypotenuse(height, aside, self._room)
+        return Contact(distance, Jet.stack(foot), normal, distance)
 
 
 def hypotenuse(height: Jet, squared: Jet, size: float) -> Jet:

@@ -17,6 +17,7 @@ from pdeloom.solvers.hard.extra_fields import FirstOrder
 from pdeloom.solvers.hard.model import FirstOrderModel
 from pdeloom.solvers.hard.published import PublishedModel, blended_starts
 from pdeloom.solvers.hard.shape import Shape
+from pdeloom.solvers.hard.slopes import slope_errors
 from pdeloom.solvers.hard.survey import Survey
 from pdeloom.solvers.methods.base import Method
 from pdeloom.solvers.methods.pinn import Pinn
@@ -61,13 +62,13 @@ class FirstOrderMethod(Method):
         for equation in self.problem.equations:
             if any(flux.has(sympy.Piecewise, sympy.sign) for _, flux in equation.fluxes):
                 return (
-                    f'In "{equation.text}" a coefficient jumps inside a flux, so the gradient jumps,'
-                    f" and {name} would keep it continuous. Choose auto."
+                    f'In "{equation.text}" a coefficient jumps inside a flux, so the gradient'
+                    f" jumps, and {name} would keep it continuous. Choose auto."
                 )
         if (count := len(self.system.meanings)) > _MOST_FIELDS:
             return (
-                f"With its extra fields this problem has {count}, and {name} takes {_MOST_FIELDS} at"
-                " most: its memory grows with their cube. Choose auto."
+                f"With its extra fields this problem has {count}, and {name} takes {_MOST_FIELDS}"
+                " at most: its memory grows with their cube. Choose auto."
             )
         return super().refusal(settings)
 
@@ -137,6 +138,9 @@ class _Constrained(FirstOrderMethod):
         fitted = [f'"{e.text}" at {each.key}' for each in self.penalties for e in each.equations]
         note = f"These could not be built in, and were fitted: {listed([*dict.fromkeys(fitted)])}."
         return [*super().notes, *[note] * bool(fitted)]
+
+    def slope_errors(self, model: Model) -> dict[str, float]:
+        return slope_errors(model, self.system.meanings, self.survey.built)
 
     def paper_model(self, plan: Plan, settings: Settings, generator: torch.Generator) -> Model:
         model = super().paper_model(plan, settings, generator)
