@@ -56,6 +56,16 @@ class FirstOrder:
         """The extra fields' lifts are the derivatives of the stated fields'."""
         return {_name(each): substitute_fields(each, stated) for each in self.meanings}
 
+    def tempered(self, clearance: sympy.Expr) -> Problem:
+        """The twin, with each equation weighted near singular points by its stated order."""
+        orders = [max(len(self._across(d)) for d in _held([e])) for e in self.stated.equations]
+        powers = [max(order - 1, 0) for order in orders]
+        # With no weight on p = ∇u a flow stops at a sharp edge, and with a full one it slips by.
+        powers += [len(each.axes) - sympy.S.Half for each in self.meanings if each.axes]
+        pairs = zip(self.problem.equations, powers, strict=True)
+        equations = (replace(e, residual=e.residual * clearance**power) for e, power in pairs)
+        return self.problem.restated(equations=tuple(equations))
+
     def _lowered(self, equation: Equation) -> Equation:
         orders = [len(self._across(each)) for each in partials(equation.residual)]
         # One of first order stays, so that a constraint such as div u = 0 acts on u itself.

@@ -76,5 +76,6 @@ class Shape:
         # At its own corner, a singular term counts as zero.
         channels = found.channels.nan_to_num(0, 0, 0)
         matrix = channels.new_zeros(len(channels), fields, len(self.owners), channels.shape[-1])
-        matrix[:, *map(list, zip(*entries, strict=True))] = channels[:, len(inputs) :]
+        rows, columns = (list(each) for each in zip(*entries, strict=True))
+        matrix[:, rows, columns] = channels[:, len(inputs) :]
         return Jet(places.basis, channels[:, : len(inputs)]), Jet(places.basis, matrix)

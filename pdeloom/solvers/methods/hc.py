@@ -84,7 +84,7 @@ class FirstOrderMethod(Method):
         system, built_in = self.system, self.built_in
         left_over = tuple(map(system.condition, self.penalties))
         twin = replace(built_in, lifts=system.lifts(built_in.lifts), left_over=left_over)
-        return strong_form(system.problem, twin, is_plain=is_plain)
+        return strong_form(system.tempered(built_in.enrichment.clearance), twin, is_plain=is_plain)
 
 
 class ExtraFieldsPinn(FirstOrderMethod, Pinn):
