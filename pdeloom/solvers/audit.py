@@ -8,12 +8,14 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
+from pdeloom.problems import derivative, partial
 from pdeloom.problems.density import FEW_AXES
 from pdeloom.problems.posedness import findings
 from pdeloom.solvers.blocks import Block, place_of
 from pdeloom.solvers.collocation import Collocation
+from pdeloom.solvers.evolution import rates
 from pdeloom.solvers.features import closing_in, guides, nearest
-from pdeloom.solvers.model import Model
+from pdeloom.solvers.model import Model, lifted
 from pdeloom.solvers.networks.base import Architecture
 from pdeloom.solvers.networks.plain import Plain
 from pdeloom.solvers.optimizers.linear import Linearisation
@@ -22,6 +24,7 @@ from pdeloom.solvers.system import System
 _POINTS = 256
 _LEAST_EXCESS = 10
 _DAMPING = 1e-24
+_MOST_E_FOLDS = 12
 _FREELY = 1e5
 """How many times more easily than usual a change of the fields must pass the equations."""
 
@@ -33,12 +36,16 @@ def find_doubt(model: Model, blocks: Sequence[Block], margin: float) -> str | No
         return missed
     # In other problems, a front's position can be nearly free although all is sound.
     may_be_free = len(problem.axes) <= FEW_AXES and (
-        (problem.is_linear and not problem.time) or any(findings(problem))
+        (problem.is_linear and not problem.time)
+        or len(problem.axes) == 1
+        or any(findings(problem))
+        or _e_folds(model, rng) > _MOST_E_FOLDS
     )
     if may_be_free and _is_undetermined(model, blocks, rng):
         return (
             "Quite different fields fit the problem just as well, so this is one solution of many."
-            " A condition may be missing, or a coefficient may be an eigenvalue."
+            " A condition may be missing, a coefficient may be an eigenvalue, or errors may grow"
+            " too fast."
         )
     return None
 
@@ -51,6 +58,17 @@ def find_missed_feature(model: Model, blocks: Sequence[Block], margin: float) ->
             place = place_of(model.problem, spot)
             return f"A feature of the {block.name} near {place} is too narrow for the points."
     return None
+
+
+def _e_folds(model: Model, rng: np.random.Generator) -> float:
+    """Roughly how often an error grows e-fold in time. The estimate cannot see very many."""
+    problem = model.problem
+    growths = [derivative(rate, partial(field)) for field, rate in rates(problem)]
+    if not (problem.time and any(growths)):
+        return 0.0
+    formula = lifted(problem, model.built_in.lifts, growths)
+    values = model.evaluate(formula, problem.sample(_POINTS, rng, "lattice")).real
+    return float(values.clip(0).mean(1).max()) * (problem.time.high - problem.time.low)
 
 
 def _missed_spot(

@@ -7,6 +7,7 @@ from pdeloom.problems.density import FEW_AXES
 from pdeloom.problems.posedness import findings
 from pdeloom.solvers.audit import find_doubt
 from pdeloom.solvers.blocks import place_of
+from pdeloom.solvers.estimate import Estimate
 from pdeloom.solvers.inverse import fit_unknowns
 from pdeloom.solvers.journal import Journal
 from pdeloom.solvers.marching import march
@@ -36,9 +37,20 @@ def train_fast(method: Method, journal: Journal, is_free: bool) -> Trained:
         course = find_course(problem)
         aim = Aim(settings.tol, _TOO_LONG if course else math.inf)
         trained = Training(_ending_in_pinn(method, journal), journal, aim).run()
+        if course and trained.status == "converged" and not any(findings(problem)):
+            # What the estimate of one network cannot see, those of short windows can.
+            if not _doubt(trained, journal):
+                return _noted(trained, journal)
+            unknown = Estimate.uniform(trained.models[0], math.inf)
+            trained = trained._replace(status=GIVEN_UP, estimate=unknown)
+            journal.record_estimate(math.inf)
         if course and trained.status == GIVEN_UP:
             trained = march(trained, course, journal)
-    return _audited(trained, journal)
+    if trained.status == "converged" and (doubt := _doubt(trained, journal)):
+        journal.notes.append(doubt)
+        journal.record_estimate(math.inf)
+        return trained._replace(status="doubtful")
+    return _noted(trained, journal)
 
 
 def _ending_in_pinn(method: Method, journal: Journal) -> list[tuple[Method, Start]]:
@@ -52,14 +64,14 @@ def _ending_in_pinn(method: Method, journal: Journal) -> list[tuple[Method, Star
     return [*method.entries(replace(journal.settings, experts=1)), *later]
 
 
-def _audited(trained: Trained, journal: Journal) -> Trained:
+def _doubt(trained: Trained, journal: Journal) -> str | None:
+    margin = journal.settings.tol / trained.estimate.error
+    return find_doubt(trained.models[0], trained.method.blocks, margin)
+
+
+def _noted(trained: Trained, journal: Journal) -> Trained:
     model, problem, notes = trained.models[0], trained.method.problem, journal.notes
     if trained.status == "converged":
-        margin = journal.settings.tol / trained.estimate.error
-        if doubt := find_doubt(model, trained.method.blocks, margin):
-            notes.append(doubt)
-            journal.record_estimate(math.inf)
-            return trained._replace(status="doubtful")
         if not (problem.is_linear or model.scales.any() or any(model.built_in.lifts.values())):
             notes.append("Zero solves this problem. A nonlinear one may have others too.")
     elif journal.history and not any(math.isfinite(step.residual) for step in journal.history):

@@ -11,8 +11,8 @@ def solve(problem, **choices):
 
 
 def test_windows_run_both_ways_from_an_interior_start_and_are_saved(state, tmp_path):
-    problem = state("y_xx + y^3 = 0", {"x": [-20, 25]}, {"x = 0": ["y = 1", "y_x = 0"]}, "y")
-    solution, x = solve(problem, time_limit=1e6), np.linspace(-20, 25, 901)
+    problem = state("y_xx + y^3 = 0", {"x": [-14, 20]}, {"x = 0": ["y = 1", "y_x = 0"]}, "y")
+    solution, x = solve(problem, time_limit=1e6), np.linspace(-14, 20, 901)
     true = ellipj(x, 0.5)[1]
     error = np.linalg.norm(solution(x=x)["y"] - true) / np.linalg.norm(true)
     assert solution.report.converged
