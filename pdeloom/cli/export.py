@@ -44,7 +44,8 @@ def export(
     if out.suffix.lower() == ".pt2":
         if grid or mapping:
             raise InputError("A torch program takes any points, so leave out --grid and --map.")
-        return _export_program(source, out, as_json)
+        _export_program(source, out, as_json)
+        return
     refuse_existing(step_folders(out), overwrite)
     data = open_result(source, mapping)
     if not isinstance(data, Dataset):

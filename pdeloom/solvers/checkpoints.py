@@ -3,6 +3,8 @@
 import time
 import tomllib
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import version
 from pathlib import Path
 
 from pdeloom.errors import InputError
@@ -34,9 +36,10 @@ class Checkpoints:
         if journal.history[-1].seconds < self._due:
             return
         began = time.perf_counter()
-        with journal.paused():
+        # In the main thread, h5py's clean-up could swallow a Ctrl-C.
+        with journal.paused(), ThreadPoolExecutor(1) as writer:
             try:
-                solution().save(self._folder)
+                writer.submit(solution().save, self._folder).result()
             except InputError as error:
                 if (note := f"A checkpoint was missed. {error}") not in journal.notes:
                     journal.notes.append(note)
@@ -63,6 +66,8 @@ def _obstacle(earlier: Solution, problem: Problem, settings: Settings) -> str | 
         return f"it was trained with {were}, and now has {are}. Give the settings that it had"
     if not earlier.checkpoint:
         return "it holds no checkpoint. Use it as it is"
+    if (made_by := earlier.checkpoint["version"]) != version("pdeloom"):
+        return f"its checkpoint is from pdeloom {made_by}. Install that version"
     return None
 
 

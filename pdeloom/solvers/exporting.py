@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from pdeloom.datasets import atomic_path
 from pdeloom.errors import InputError, UnsupportedError
 from pdeloom.problems import partial
-from pdeloom.solvers.model import Model, lifted
+from pdeloom.solvers.model import lifted
 from pdeloom.solvers.solution import Solution
 
 _PROBES = 67
@@ -30,20 +30,20 @@ def export_program(solution: Solution, path: Path) -> None:
     except Exception as error:  # An own module may do anything, and torch has no one error for it.
         cause = str(error).strip().partition("\n")[0]
         raise UnsupportedError(f"torch.export cannot trace this network: {cause}") from error
-    found = program.module()(solution.model.tensor(points)).numpy(force=True)
+    archive = io.BytesIO()  # The disk is left to `atomic_path`.
+    names = {"axes": problem.axis_names, "fields": problem.fields}
+    torch.export.save(program, archive, extra_files={"names.json": json.dumps(names)})
+    found = torch.export.load(archive).module()(solution.model.tensor(points)).numpy(force=True)
     wanted = np.stack(list(solution.evaluate(points).values()), 1)
     if not (np.abs(found - wanted).max(0) <= _ROUNDING * np.abs(wanted).max(0)).all():
         raise UnsupportedError("The traced network does not give the run's values.")
-    names = {"axes": problem.axis_names, "fields": problem.fields}
-    archive = io.BytesIO()  # Like HDF5, torch's writer does not survive a full disk.
-    torch.export.save(program, archive, extra_files={"names.json": json.dumps(names)})
     with atomic_path(path) as temporary:
         temporary.write_bytes(archive.getbuffer())
 
 
 @torch.no_grad()
 def _traced(solution: Solution, points: Tensor) -> torch.export.ExportedProgram:
-    shapes = [{0: torch.export.Dim("N")}]
+    shapes = [{0: torch.export.Dim("N", min=1)}]
     return torch.export.export(_Fields(solution), (points,), dynamic_shapes=shapes)
 
 

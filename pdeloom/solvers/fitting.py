@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -31,6 +32,7 @@ from pdeloom.solvers.solution import Solution
 from pdeloom.solvers.storage import load_solution
 from pdeloom.solvers.strategy import train_fast
 
+_VERSION = version("pdeloom")
 _SNAPSHOT_SPACING = 1.05
 _FITTING_UNKNOWNS = ("pinn", "3d", "3d-unshared", "spinn")
 
@@ -141,7 +143,7 @@ class _Run:
                 "Conditions on slopes are built into the extra fields. In the true slopes they are"
                 f" off by up to {max(errors.values()):.1e} of the gradient."
             )
-        checkpoint = {"parts": journal.state(), "notes": len(report.notes)}
+        checkpoint = {"parts": journal.state(), "notes": len(report.notes), "version": _VERSION}
         return Solution(problem, model, settings, report, list(journal.history), later, checkpoint)
 
     def _saved(self, solution: Solution) -> Solution:

@@ -64,8 +64,8 @@ class Formula:
     def __call__(self, fields: Tensor, fixed: Tensor, constants: Tensor | None = None) -> Tensor:
         """Shaped (expression, point), from the fields' jets (channel, field, point)."""
         values = {
-            name: row.real if row.is_complex() and expression.is_real else row
-            for (expression, name), row in zip(self._fixed.items(), fixed, strict=True)
+            name: fixed[row].real if fixed.is_complex() and expression.is_real else fixed[row]
+            for row, (expression, name) in enumerate(self._fixed.items())
         }
         rows = fields.flatten(0, 1).unbind()
         values |= {name: rows[row] for name, row in self._rows.items()}

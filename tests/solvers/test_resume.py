@@ -206,7 +206,7 @@ def test_what_cannot_be_resumed_is_refused_with_the_cause(tmp_path):
 
     corrected = rod(exact={"u": "sin(pi*x)"})
     assert solve(corrected, max_steps=2, out=tmp_path, resume=True).report.steps == 2
-    solution.checkpoint = {}
-    solution.save(tmp_path)
-    with pytest.raises(InputError, match="holds no checkpoint"):
-        solve(rod(), out=tmp_path, resume=True)
+    for solution.checkpoint, cause in [({}, "no checkpoint"), ({"version": "0.0"}, "pdeloom 0.0")]:
+        solution.save(tmp_path)
+        with pytest.raises(InputError, match=cause):
+            solve(rod(), out=tmp_path, resume=True)
