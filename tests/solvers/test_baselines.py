@@ -166,7 +166,10 @@ def test_pfnn_descends_the_ritz_energy_with_the_rate_held_fixed(state):
     expected = gradient(model, energy + 2 * over_time(t, 2 * u_t.detach() * u))
     torch.testing.assert_close(2 * gradient(model), expected)
 
-    # For a line search, the value must change as that gradient says.
+    # For a line search, the value must change as the gradient says.
+    loss.settle()
+    loss.backward()
+    expected = 2 * gradient(model)
     before, step = loss.backward().minimised, 1e-6 * torch.ones_like(expected)
     weights = torch.nn.utils.parameters_to_vector(model.parameters())
     torch.nn.utils.vector_to_parameters(weights + step, model.parameters())

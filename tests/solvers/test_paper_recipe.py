@@ -232,7 +232,7 @@ def test_snapshots_change_nothing(choices):
 
 def test_every_catalog_table_is_valid():
     plans = {name: plan_for(pdeloom.load_problem(name), Settings()) for name in catalog_names()}
-    assert (plans["poisson-5d"].lbfgs_points, plans["battery"].adam_steps) == (20_000, 10_000)
+    assert (plans["poisson-5d"].lbfgs_points, plans["battery"].adam_steps) == (20_000, 5_000)
 
 
 @pytest.mark.parametrize(

@@ -115,7 +115,9 @@ class Reproduction:
 
     def _notes(self) -> Iterator[str]:
         yield f"{self.exhibit.title}."
-        if changed := [f"{name}={value}" for name, value in self.overrides.items()]:
+        if changed := [
+            f"{name}={_without_folder(value)}" for name, value in self.overrides.items()
+        ]:
             yield f"Parameters that were set: {', '.join(changed)}."
         if self.not_run:
             yield f"Rows {NOT_RUN}: {', '.join(self.not_run)}."
@@ -155,3 +157,9 @@ class Reproduction:
                 with atomic_path(path) as temporary:
                     temporary.write_bytes(base64.b64decode(row.pictures[kind]))
                 yield path
+
+
+def _without_folder(value: Any) -> str:
+    """A report may be published, and a file's place is the user's own affair."""
+    path = Path(str(value))
+    return path.name if path.is_absolute() else str(value)

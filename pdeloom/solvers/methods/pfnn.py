@@ -1,9 +1,11 @@
 """PFNN (Sheng and Yang 2021): values are built in, and the Ritz energy takes care of the rest."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+import sympy
 import torch
 from torch import Tensor
 
@@ -23,6 +25,8 @@ from pdeloom.solvers.settings import Settings
 _CHECK_POINTS = 512
 _FEWEST_POINTS = 256
 _LBFGS_POINTS = 8192
+_PSEUDO_STEP = 0.1
+"""As a share of the time span. Longer ones would amplify quick changes in time."""
 
 
 class PenaltyFree(Method):
@@ -69,10 +73,14 @@ class Pfnn2(PenaltyFree, FBPinn):
 class EnergyLoss(Loss):
     """The energy for each unit of volume, with u_t held fixed in its gradient.
 
-    No function of the weights has that gradient. What a line search needs in its place is the work
-    that m u_t has done along the path so far. States are judged by the strong form, at points that
-    training does not use.
+    No function of the weights has that gradient, and L-BFGS needs one. So it works in rounds. In
+    each, u_t keeps its first values, and a spring holds u near its own, as in an implicit step.
+    The strong form, at points that training does not use, only tells when a state has gone astray:
+    where it is least, the error need not be.
     """
+
+    steps_per_round = 20
+    leeway = 3.0
 
     def __init__(
         self, method: PenaltyFree, model: Model, plan: Plan, rng: np.random.Generator
@@ -82,7 +90,10 @@ class EnergyLoss(Loss):
         problem, lifts, energy = method.problem, method.built_in.lifts, method.energy
         assert problem.region is not None
         inside, *boundaries = method.blocks
-        rows = [energy.inside, energy.rate, partial(problem.fields[0])]
+        field, time = problem.fields[0], problem.time
+        rate = partial(field, time.name) if time else sympy.S.Zero
+        self._pseudo_step = _PSEUDO_STEP * (time.high - time.low if time else 1)
+        rows = [energy.inside, energy.mass, rate, partial(field)]
         self._inside = replace(inside, formula=lifted(problem, lifts, rows))
         self._boundaries = {
             replace(block, formula=lifted(problem, lifts, [density])): (
@@ -104,36 +115,32 @@ class EnergyLoss(Loss):
         for block, measure in self._boundaries.items():
             count = round(growth * max(self._count(block), _FEWEST_POINTS))
             self.boundaries.append((block.batch(self._model, count, self._rng), measure))
-        self._work, self._before = 0.0, torch.empty(0)
+        self._held: list[Tensor] = []
 
     def settle(self) -> None:
         self.draw(self._plan.lbfgs_points or max(self._plan.points, _LBFGS_POINTS))
+        with torch.no_grad():
+            self._held = [chunk.residuals(self._model)[2:] for chunk in self._chunks(self.inside)]
 
     def backward(self, ramp: float = 1.0) -> Losses:
-        model, states, energy = self._model, [], 0.0
-        model.zero_grad()
-        for chunk in self._chunks(self.inside):
-            density, rate, value = rows = chunk.residuals(model)
-            ((density + rate.detach() * value).sum() / len(self.inside)).backward()
-            states.append(rows.detach().double())
+        self._model.zero_grad()
+        energy = self._model.scales.new_zeros((), dtype=torch.float64)
+        for term in self._parts():
+            term.backward()
+            energy += term.detach()
+        residuals = self._check.value()
+        return Losses(float(energy), residuals, residuals)
+
+    def _parts(self) -> Iterator[Tensor]:
+        for number, chunk in enumerate(self._chunks(self.inside)):
+            density, mass, *state = chunk.residuals(self._model)
+            rate, start = self._held[number] if self._held else map(Tensor.detach, state)
+            move = state[1] - start
+            work = mass * move * (rate + move / (2 * self._pseudo_step))
+            yield (density + work).sum() / len(self.inside)
         for batch, measure in self.boundaries:
             for chunk in self._chunks(batch):
-                (term := measure / len(batch) * chunk.residuals(model).sum()).backward()
-                energy += term.item()
-        state = torch.cat(states, 1)
-        energy += float(state[0].mean()) + self._work_up_to(state[1:])
-        residuals = self._check.value()
-        return Losses(energy, residuals, residuals)
-
-    def _work_up_to(self, state: Tensor) -> float:
-        """By the trapezoid rule, which is exact where the field moves along a line."""
-        if not state.isfinite().all():
-            return torch.nan
-        if len(self._before):
-            (rate, value), (old_rate, old_value) = state, self._before
-            self._work += float(((rate + old_rate) / 2 * (value - old_value)).mean())
-        self._before = state
-        return self._work
+                yield measure / len(batch) * chunk.residuals(self._model).sum()
 
     def _chunks(self, batch: Batch) -> list[Batch]:
         return batch.chunks(self._model.chunk_size(batch.block.formula))

@@ -17,11 +17,11 @@ _FADING = 3
 
 
 class Energy(NamedTuple):
-    """Its densities inside and on each boundary, and the term m u_t, which has none."""
+    """Its densities inside and on each boundary, and the factor m of u_t, which has none."""
 
     inside: Expr
     on_boundaries: dict[Condition, Expr]
-    rate: Expr
+    mass: Expr
 
 
 def ritz_energy(problem: Problem, built_in: BuiltIn) -> Energy:
@@ -53,7 +53,7 @@ def ritz_energy(problem: Problem, built_in: BuiltIn) -> Energy:
     return Energy(
         weight * inside,
         {each: weight * _natural(problem, each, diffusion, slopes) for each in built_in.left_over},
-        weight * mass * sympy.Add(*rates),
+        weight * mass,
     )
 
 

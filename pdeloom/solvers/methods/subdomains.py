@@ -82,7 +82,8 @@ class XPinn(FBPinn):
         """Slopes must agree too: without that a kink passes, and Gauss-Newton finds one."""
         problem, cells = self.problem, self._grid(_FAST_CELLS)
         blocks = strong_form(problem, self.built_in)
-        residuals = [self.built_in.enrichment.weight * each.residual for each in problem.equations]
+        enrichment = self.built_in.enrichment
+        residuals = [enrichment.weight * enrichment.tempered(e.residual) for e in problem.equations]
         for number in np.flatnonzero(np.greater(cells, 1)):
             matching = [*continuous_across(problem, problem.axes[number].symbol), *residuals]
             blocks.append(self._interface(matching, number, cells[number], "float64"))

@@ -28,7 +28,7 @@ _FEWEST_POINTS_PER_CELL = 3
 class Losses(NamedTuple):
     minimised: float
     merit: float
-    """The state in which this is least is kept."""
+    """What states are judged by; the less the better."""
     full: float
     """The mean squares under the plan's weights, so that all steps and methods compare."""
     gradient: float = 0.0
@@ -38,6 +38,10 @@ class Losses(NamedTuple):
 class Loss:
     """Holds the points. The first of its blocks is the equations'."""
 
+    leeway = 1.0
+    """The last state is kept whose merit is below so many times the least."""
+    steps_per_round = 0
+    """If set, it is settled again after so many steps of L-BFGS, which then starts afresh."""
     learned: Sequence[Tensor] = ()
     """What the loss itself changes in training, and a checkpoint must therefore hold."""
 

@@ -30,8 +30,8 @@ _MAGNIFIED = 2.0**20
 """Torch's L-BFGS forgets curvature below 1e-10, and would stall long before the stopping rule."""
 
 _MOST_EVALUATIONS = 25
-_IDLE_STEPS, _MOST_IDLE_STEPS = 15, 150
-"""On an energy, L-BFGS can stray. After so many steps with no better state it restarts, or ends."""
+_MOST_IDLE_STEPS = 400
+"""On an energy, L-BFGS ends after so many steps with no better state."""
 
 _MOST_ROLLBACKS = 5
 _SHRINKING = 0.1
@@ -194,19 +194,21 @@ class PaperTraining:
                     gradient *= _MAGNIFIED
             return _MAGNIFIED * self._latest.minimised
 
-        for _ in range(first_step, self._plan.lbfgs_steps):
+        for step in range(first_step + 1, self._plan.lbfgs_steps + 1):
             with self._undone_if_interrupted():
                 before = optimizer.step(evaluate)
                 after = evaluate()
             yield self._latest
-            # Below the least gradient, torch takes no step, so that rule ends here too.
-            if abs(before - after) < _MAGNIFIED * _LEAST_CHANGE:
+            if len(self._journal.history) - self._steps_at_best >= _MOST_IDLE_STEPS:
                 return
-            if (idle := len(self._journal.history) - self._steps_at_best) >= _MOST_IDLE_STEPS:
-                return
-            if idle and idle % _IDLE_STEPS == 0:
-                self.model.load_state_dict(self._best)
+            # Below the least gradient, torch takes no step, so that rule applies here too.
+            has_stalled = abs(before - after) < _MAGNIFIED * _LEAST_CHANGE
+            if not (period := self.loss.steps_per_round):
+                if has_stalled:
+                    return
+            elif has_stalled or step % period == 0:
                 self._settle()
+                evaluated_at = torch.empty(0)
                 optimizer.state.clear()
 
     @contextmanager
@@ -267,9 +269,10 @@ class PaperTraining:
         if not math.isfinite(losses.minimised + losses.full):
             raise _NotFiniteError
         self._latest = losses
+        if losses.merit < self.loss.leeway * self._least_loss:
+            self._best = self.model.copy_of_weights()
         if losses.merit < self._least_loss:
-            self._best, self._least_loss = self.model.copy_of_weights(), losses.merit
-            self._steps_at_best = len(self._journal.history)
+            self._least_loss, self._steps_at_best = losses.merit, len(self._journal.history)
         return losses.minimised
 
     def _estimate(self) -> None:
