@@ -69,4 +69,5 @@ class _Fields(nn.Module):
             own = model(formula, points, fixed).T
             is_own = ((low <= points) & (points <= high)).all(1, keepdim=True)
             values = own.where(is_own, own * torch.nan if values is None else values)
+        assert values is not None
         return values
