@@ -139,6 +139,14 @@ def test_xpinn_has_one_network_in_each_cell_and_penalises_their_jumps(state):
     assert on_residuals == pytest.approx([1, 9])
 
 
+def test_the_estimate_sees_the_kinks_that_the_published_xpinn_lets_pass(state, true_error):
+    problem = state("u_xx = 2", "x", "u = x", exact={"u": "x^2"}, paper={"cells": {"x": 3}})
+    steps = {"adam_steps": 0, "lbfgs_steps": 80, "dtype": "float64"}
+    solution = pdeloom.solve(problem, "xpinn", recipe="paper", score=False, **steps, **SMALL)
+    assert solution.history[-1].residual < true_error(solution) / 10
+    assert solution.report.estimated_error > true_error(solution) / 3
+
+
 @pytest.mark.parametrize("method", ["fbpinn", "xpinn"])
 def test_subdomains_converge_under_the_fast_recipe(method, true_error):
     solution = pdeloom.solve("poisson-1d", method, tol=1e-4, max_steps=60, score=False)

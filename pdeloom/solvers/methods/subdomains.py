@@ -79,25 +79,30 @@ class XPinn(FBPinn):
 
     @cached_property
     def blocks(self) -> list[Block]:
-        """Slopes must agree too: without that a kink passes, and Gauss-Newton finds one."""
-        problem, cells = self.problem, self._grid(_FAST_CELLS)
-        blocks = strong_form(problem, self.built_in)
-        enrichment = self.built_in.enrichment
-        residuals = [enrichment.weight * enrichment.tempered(e.residual) for e in problem.equations]
-        for number in np.flatnonzero(np.greater(cells, 1)):
-            matching = [*continuous_across(problem, problem.axes[number].symbol), *residuals]
-            blocks.append(self._interface(matching, number, cells[number], "float64"))
-        return blocks
+        return self._smoothly_joined(self._grid(_FAST_CELLS))
 
     def paper_blocks(self, plan: Plan) -> list[Block]:
         """Each side is half the jump from their mean, so the two squares sum to half of its."""
         problem, cells = self.problem, self._paper_grid(plan)
+        self.blocks = self._smoothly_joined(cells)  # The error estimate must see this grid's kinks.
         matching = [math.sqrt(plan.boundary_weight / 2) * partial(each) for each in problem.fields]
         matching += [equation.residual for equation in problem.equations]
         return super().paper_blocks(plan) + [
-            self._interface(matching, number, cells[number], plan.dtype)
-            for number in np.flatnonzero(np.greater(cells, 1))
+            self._interface(matching, axis, count, plan.dtype)
+            for axis, count in enumerate(cells)
+            if count > 1
         ]
+
+    def _smoothly_joined(self, cells: tuple[int, ...]) -> list[Block]:
+        """Slopes must agree too: without that a kink passes, and Gauss-Newton finds one."""
+        problem, enrichment = self.problem, self.built_in.enrichment
+        blocks = strong_form(problem, self.built_in)
+        residuals = [enrichment.weight * enrichment.tempered(e.residual) for e in problem.equations]
+        for axis, count in enumerate(cells):
+            if count > 1:
+                matching = [*continuous_across(problem, problem.axes[axis].symbol), *residuals]
+                blocks.append(self._interface(matching, axis, count, "float64"))
+        return blocks
 
     def _blur(self, cells: tuple[int, ...], shares: float | np.ndarray) -> tuple[float, ...]:
         return ()
@@ -105,7 +110,7 @@ class XPinn(FBPinn):
     def _interface(self, matching: list[sympy.Expr], axis: int, cells: int, dtype: str) -> Block:
         problem = self.problem
         step = 16 * float(np.finfo(dtype).eps) * np.abs(problem.bounds[axis]).max()
-        edges = np.linspace(*problem.bounds[axis], cells + 1)[1:-1]
+        edges = np.linspace(problem.axes[axis].low, problem.axes[axis].high, cells + 1)[1:-1]
         return Block(
             f"interfaces along {problem.axis_names[axis]}",
             lifted(problem, self.built_in.lifts, matching),
