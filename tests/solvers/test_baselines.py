@@ -139,12 +139,17 @@ def test_xpinn_has_one_network_in_each_cell_and_penalises_their_jumps(state):
     assert on_residuals == pytest.approx([1, 9])
 
 
-def test_the_estimate_sees_the_kinks_that_the_published_xpinn_lets_pass(state, true_error):
-    problem = state("u_xx = 2", "x", "u = x", exact={"u": "x^2"}, paper={"cells": {"x": 3}})
-    steps = {"adam_steps": 0, "lbfgs_steps": 80, "dtype": "float64"}
-    solution = pdeloom.solve(problem, "xpinn", recipe="paper", score=False, **steps, **SMALL)
-    assert solution.history[-1].residual < true_error(solution) / 10
-    assert solution.report.estimated_error > true_error(solution) / 3
+def test_the_estimate_sees_the_kinks_that_the_published_xpinn_lets_pass(state):
+    problem = state("u_xx = 0", {"x": [0, 3]}, "u = 0", paper={"cells": {"x": 3}})
+    model, loss = untrained(problem, "xpinn", width=1, depth=1, points=8)
+    first, last = model.network.mlp.layers
+    with torch.no_grad():  # So nearly linear that it is x, then 1, then 3 − x.
+        first.weight.fill_(1e-5)
+        last.weight[:, 0, 0] = torch.tensor([0.5, 0, -0.5]) / 1e-5
+        last.bias[:, 0] = torch.tensor([0.5, 1, 0.5])
+    assert loss.value() < 1e-12
+    joints = loss._method.blocks[-1].batch(model, 8, np.random.default_rng(0))
+    assert joints.evaluate(model)[1].tolist() == pytest.approx([-1, -1])
 
 
 @pytest.mark.parametrize("method", ["fbpinn", "xpinn"])
