@@ -141,3 +141,21 @@ def test_the_distance_to_an_airfoil_is_fitted_and_kept_with_the_run(tmp_path):
     (distance,) = opened.model.distances.values()
     fitted = distance(Jet(Basis(), torch.tensor(points.T[None]))).value.numpy()
     assert np.corrcoef(fitted, problem.region.parts[-1].distance(points))[0, 1] > 0.9
+
+
+IN_THE_PLANE = [[0.1, 0.9, 0.1], [0.5, -0.4, 0.2], [0.9, 1.3, 0.3]]
+IN_SPACE = [[0.4, 0.2, 0.5], [0.1, 0.5, 0.3], [0.7, 0.6, 0.6]]
+
+
+@pytest.mark.parametrize(
+    ("name", "points", "values"),
+    [
+        ("hc", IN_THE_PLANE, [0.8499324420481146, -0.2773596288376038, 0.5223458627079766]),
+        ("hc-in-space", IN_SPACE, [0.10791286428409891, 0.1444439203651691, 0.35442300475000976]),
+        ("hc-paper", IN_THE_PLANE, [0.37550824391476556, -0.0294062081140010, 0.0064807134809577]),
+    ],
+)
+def test_a_stored_run_gives_the_values_it_gave_when_it_was_saved(name, points, values):
+    """Between them they have every kind of wall, whose formulas are part of the file format."""
+    found = load_solution(STORED / f"{name}.h5").evaluate(points)["u"]
+    assert found == pytest.approx(values, rel=1e-9)

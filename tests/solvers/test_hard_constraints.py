@@ -96,6 +96,7 @@ CASES = {
         {"x = 0": ["u = 0", "u_x = 1"], "x = 1": ["u_xx = 0", "u_xxx = u"]},
     ),
     "periodic": lambda: stated("lap(u) = 0", SQUARE | {"periodic": ["x"]}, "u = y*sin(pi*x)"),
+    "soliton": lambda: load_problem("schrodinger"),
     "micrometres": lambda: plate(1e-6),
     "megametres": lambda: plate(1e6),
 }

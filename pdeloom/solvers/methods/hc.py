@@ -41,8 +41,7 @@ class FirstOrderMethod(Method):
         super().__init__(problem, built_in)
 
     def _enriched(self, enrichment: Enrichment) -> BuiltIn:
-        # A network that cannot read the inputs still gains from their gradients.
-        return build_in(self.problem, replace(enrichment, terms={}))
+        return build_in(self.problem, _usable(enrichment))
 
     @cached_property
     def blocks(self) -> list[Block]:
@@ -104,7 +103,7 @@ class _Constrained(FirstOrderMethod):
         """The lift takes the start, and leaves the boundary to the projection."""
         problem = self.problem
         points, others = sympy.sift(problem.conditions, lambda c: c.kind == "point", binary=True)
-        enrichment = replace(enrichment, terms={}, frees_faces=True)
+        enrichment = replace(_usable(enrichment), frees_faces=True)
         built_in = build_in(problem.restated(conditions=tuple(others)), enrichment)
         periodic = tuple(
             is_periodic and Survey(self.system, built_in).wraps(number)
@@ -162,3 +161,11 @@ class HardConstraints(_Constrained, Pinn):
 
 class HardConstraints3D(_Constrained, ThreeD):
     """Around the 3D mixture."""
+
+
+def _usable(enrichment: Enrichment) -> Enrichment:
+    """A projection would spoil a singular term's form, and ripples need a start that is fitted.
+
+    The inputs stay for a network that cannot read them, since their gradients shape extra fields.
+    """
+    return Enrichment() if enrichment.frees_start else replace(enrichment, terms={})
