@@ -32,11 +32,11 @@ _HOMES = {
     "InputError": "errors",
     "OwnMethod": "solvers.methods.own",
     "Problem": "problems",
-    "Solution": "solvers.solution",
+    "Solution": "solvers.results.solution",
     "compare": "comparisons",
     "load_dataset": "datasets",
     "load_problem": "problems",
-    "load_solution": "solvers.storage",
+    "load_solution": "solvers.results.storage",
     "reference": "api",
     "reproduce": "comparisons.papers",
     "score": "api",
@@ -51,8 +51,8 @@ if TYPE_CHECKING:
     from pdeloom.errors import InputError
     from pdeloom.problems import Problem, load_problem
     from pdeloom.solvers.methods.own import OwnMethod
-    from pdeloom.solvers.solution import Solution
-    from pdeloom.solvers.storage import load_solution
+    from pdeloom.solvers.results.solution import Solution
+    from pdeloom.solvers.results.storage import load_solution
 
     __version__: str
 else:

@@ -17,7 +17,7 @@ from pdeloom.problems.structure import free_constants
 from pdeloom.references import ReferenceValues, fitting_solvers, reference_values
 
 if TYPE_CHECKING:
-    from pdeloom.solvers.solution import Solution
+    from pdeloom.solvers.results.solution import Solution
 
 SCORING_INTERRUPTED = "Scoring was interrupted."
 

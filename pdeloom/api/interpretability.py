@@ -15,7 +15,7 @@ from pdeloom.problems import Problem, evaluate
 from pdeloom.problems.structure import separate
 
 if TYPE_CHECKING:
-    from pdeloom.solvers.solution import Solution
+    from pdeloom.solvers.results.solution import Solution
 
 _NODES = 256
 _GRID_NODES = {1: 256, 2: 192, 3: 40, 4: 18}

@@ -22,7 +22,7 @@ from pdeloom.problems import Problem, load_problem
 from pdeloom.problems.structure import free_constants
 
 if TYPE_CHECKING:
-    from pdeloom.solvers.solution import Solution
+    from pdeloom.solvers.results.solution import Solution
 
 DEFAULT_TOL = 1e-6
 DEFAULT_TIME_LIMIT = 60.0

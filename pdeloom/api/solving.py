@@ -16,11 +16,11 @@ from pdeloom.references import fitting_solvers, solve_reference
 from pdeloom.references.truth import DEFAULT_TIME_LIMIT
 from pdeloom.solvers.methods.choice import refusal
 from pdeloom.solvers.methods.own import OwnMethod
-from pdeloom.solvers.report import SOLUTION_FILE, Progress
+from pdeloom.solvers.results.report import SOLUTION_FILE, Progress
 from pdeloom.solvers.settings import PAPER_OPTIONS, Settings, checked
 
 if TYPE_CHECKING:
-    from pdeloom.solvers.solution import Solution
+    from pdeloom.solvers.results.solution import Solution
 
 
 def solve(
@@ -70,8 +70,8 @@ def solve(
     if reason := refusal(problem, settings.recipe):
         raise UnsupportedError(reason)
     folder = _run_folder(out, resume, overwrite)
-    from pdeloom.solvers.checkpoints import run_to_resume
     from pdeloom.solvers.fitting import fit
+    from pdeloom.solvers.results.checkpoints import run_to_resume
 
     earlier = run_to_resume(folder, problem, settings) if folder and resume else None
     solution = fit(problem, settings, on_progress, folder=folder, earlier=earlier)

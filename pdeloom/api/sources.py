@@ -11,10 +11,10 @@ from pdeloom.datasets import Dataset, read_data
 from pdeloom.datasets.hdf5 import open_hdf5
 from pdeloom.errors import InputError
 from pdeloom.problems import Problem, catalog_names, load_problem
-from pdeloom.solvers.report import SOLUTION_FILE
+from pdeloom.solvers.results.report import SOLUTION_FILE
 
 if TYPE_CHECKING:
-    from pdeloom.solvers.solution import Solution
+    from pdeloom.solvers.results.solution import Solution
 
 PathName = str | os.PathLike[str]
 
@@ -53,7 +53,7 @@ def open_run(path: PathName, device: str = "auto") -> Solution:
         raise InputError(f"There is no run at {path}: give the folder that `solve` wrote.")
     if path.is_dir() and not (path / SOLUTION_FILE).exists():
         raise InputError(f"The folder {path} is not a run: it has no {SOLUTION_FILE}.")
-    from pdeloom.solvers.storage import load_solution
+    from pdeloom.solvers.results.storage import load_solution
 
     return load_solution(path, device)
 

@@ -15,7 +15,7 @@ from pdeloom.problems import Problem
 from pdeloom.references.grids import choose_nodes
 
 if TYPE_CHECKING:
-    from pdeloom.solvers.solution import Solution
+    from pdeloom.solvers.results.solution import Solution
 
 
 @dataclass

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from pdeloom.api import Evidence
-    from pdeloom.solvers.solution import Solution
+    from pdeloom.solvers.results.solution import Solution
 
 
 def earlier_pictures(folder: Path) -> list[Path]:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import click
 
 from pdeloom.cli.printing import scientific
-from pdeloom.solvers.report import Progress
+from pdeloom.solvers.results.report import Progress
 
 _LONGEST_SILENCE = 30.0
 

@@ -19,11 +19,11 @@ from pdeloom.cli.program import SHORT_OF_TOL
 from pdeloom.cli.progress import training_display
 from pdeloom.cli.verdict import print_verdict
 from pdeloom.solvers.methods import METHODS
-from pdeloom.solvers.report import SOLUTION_FILE
+from pdeloom.solvers.results.report import SOLUTION_FILE
 from pdeloom.solvers.settings import Settings
 
 if TYPE_CHECKING:
-    from pdeloom.solvers.solution import Solution
+    from pdeloom.solvers.results.solution import Solution
 
 _RUN_FILES = (SOLUTION_FILE, "report.json")
 _ALSO_NEEDED = {

@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import Any
 
 from pdeloom.cli.printing import print_heading, print_rows, scientific, shortened
-from pdeloom.solvers.report import Report
+from pdeloom.solvers.results.report import Report
 from pdeloom.solvers.settings import Settings
 
 

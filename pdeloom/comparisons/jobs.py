@@ -14,7 +14,7 @@ from pdeloom.comparisons.provenance import code_version, versions
 from pdeloom.datasets import atomic_path
 from pdeloom.errors import InputError
 from pdeloom.problems import Problem
-from pdeloom.solvers.report import SOLUTION_FILE
+from pdeloom.solvers.results.report import SOLUTION_FILE
 from pdeloom.solvers.settings import Settings
 
 

@@ -23,9 +23,9 @@ from pdeloom.plots import plot_run
 from pdeloom.problems import Problem
 from pdeloom.solvers.devices import find_device
 from pdeloom.solvers.fitting import fit
-from pdeloom.solvers.report import SOLUTION_FILE, Progress
+from pdeloom.solvers.results.report import SOLUTION_FILE, Progress
+from pdeloom.solvers.results.solution import Solution
 from pdeloom.solvers.settings import Settings
-from pdeloom.solvers.solution import Solution
 
 _CURVE_ROWS = slice(None, None, 8)
 """A curve has about a hundred snapshots, so it makes do with some of the scoring points."""

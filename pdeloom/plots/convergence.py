@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from pdeloom.plots.sheet import FAINT, INK, PALETTE, Sheet, Style, add_key, style_curves
 
 if TYPE_CHECKING:
-    from pdeloom.solvers.solution import Solution
+    from pdeloom.solvers.results.solution import Solution
 
 _MOST_KEYS = 12
 

@@ -15,7 +15,7 @@ from pdeloom.plots.sheet import GREY, INK, PALETTE, Sheet, Style, style_curves
 from pdeloom.plots.slices import spread
 
 if TYPE_CHECKING:
-    from pdeloom.solvers.solution import Solution
+    from pdeloom.solvers.results.solution import Solution
 
 Targets = tuple[np.ndarray, Mapping[str, Mapping[str, np.ndarray]]]
 

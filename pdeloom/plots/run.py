@@ -17,7 +17,7 @@ from pdeloom.plots.layers import Layer, real_parts
 from pdeloom.plots.sheet import Sheet
 
 if TYPE_CHECKING:
-    from pdeloom.solvers.solution import Solution
+    from pdeloom.solvers.results.solution import Solution
 
 Fields = Mapping[str, np.ndarray]
 Truth = Callable[[np.ndarray], Fields]

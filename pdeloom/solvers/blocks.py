@@ -14,10 +14,10 @@ from pdeloom.errors import InputError
 from pdeloom.problems import Axis, Condition, Equation, Partial, Problem, partial
 from pdeloom.problems.density import Density, drivers
 from pdeloom.problems.structure import free_constants
-from pdeloom.solvers.built_in import BuiltIn
+from pdeloom.solvers.ansatz.built_in import BuiltIn
+from pdeloom.solvers.ansatz.evolution import amplification
 from pdeloom.solvers.enrichment.foci import FocusedDensity
 from pdeloom.solvers.enrichment.interfaces import continuous_across, draw_across
-from pdeloom.solvers.evolution import amplification
 from pdeloom.solvers.formula import Formula
 from pdeloom.solvers.model import Model, lifted
 from pdeloom.solvers.networks.layers import Tape

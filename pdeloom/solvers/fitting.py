@@ -10,9 +10,9 @@ import numpy as np
 from pdeloom.errors import UnsupportedError
 from pdeloom.problems import Problem
 from pdeloom.problems.places import listed
-from pdeloom.solvers.checkpoints import Checkpoints
 from pdeloom.solvers.devices import find_device
-from pdeloom.solvers.inverse import constants_of
+from pdeloom.solvers.fast.inverse import constants_of
+from pdeloom.solvers.fast.strategy import train_fast
 from pdeloom.solvers.journal import Answer, Journal
 from pdeloom.solvers.methods import METHODS
 from pdeloom.solvers.methods.base import Method
@@ -26,11 +26,11 @@ from pdeloom.solvers.networks.plain import Plain
 from pdeloom.solvers.paper.conditions import paper_built_in
 from pdeloom.solvers.paper.plan import Plan, plan_for
 from pdeloom.solvers.paper.training import PaperTraining
-from pdeloom.solvers.report import Progress, Report
+from pdeloom.solvers.results.checkpoints import Checkpoints
+from pdeloom.solvers.results.report import Progress, Report
+from pdeloom.solvers.results.solution import Solution
+from pdeloom.solvers.results.storage import load_solution
 from pdeloom.solvers.settings import Settings
-from pdeloom.solvers.solution import Solution
-from pdeloom.solvers.storage import load_solution
-from pdeloom.solvers.strategy import train_fast
 
 _VERSION = version("pdeloom")
 _SNAPSHOT_SPACING = 1.05

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import torch
 
 from pdeloom.solvers.model import Model
-from pdeloom.solvers.report import Progress
+from pdeloom.solvers.results.report import Progress
+from pdeloom.solvers.results.solution import Solution
+from pdeloom.solvers.results.states import State
 from pdeloom.solvers.settings import Settings
-from pdeloom.solvers.solution import Solution
-from pdeloom.solvers.states import State
 
 
 class EndOfTrainingError(Exception):

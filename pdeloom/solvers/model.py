@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from pdeloom.problems import Problem, partials, substitute_fields
 from pdeloom.solvers import jets
-from pdeloom.solvers.built_in import BuiltIn
+from pdeloom.solvers.ansatz.built_in import BuiltIn
 from pdeloom.solvers.expression_jets import expression_jets
 from pdeloom.solvers.formula import Formula
 from pdeloom.solvers.jets import Basis

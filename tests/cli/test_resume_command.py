@@ -17,7 +17,7 @@ QUIET = ["--no-score", "--no-plots", "--out", "run"]
 CHILD = """
 import itertools, os, resource, sys
 from pdeloom.cli import main, progress
-from pdeloom.solvers import checkpoints
+from pdeloom.solvers.results import checkpoints
 
 def count_down(*_, calls=itertools.count()):
     if next(calls) == delay:

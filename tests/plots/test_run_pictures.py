@@ -8,7 +8,7 @@ from pdeloom.errors import InputError
 from pdeloom.plots import picture_points, plot_run
 from pdeloom.problems import Problem, load_problem
 from pdeloom.solvers.fitting import fit
-from pdeloom.solvers.report import Progress
+from pdeloom.solvers.results.report import Progress
 from pdeloom.solvers.settings import Settings
 
 

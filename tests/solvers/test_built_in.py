@@ -5,9 +5,9 @@ import pytest
 
 import pdeloom
 from pdeloom.problems import evaluate
-from pdeloom.solvers.built_in import build_in
+from pdeloom.solvers.ansatz.built_in import build_in
 from pdeloom.solvers.model import lifted
-from pdeloom.solvers.storage import load_solution
+from pdeloom.solvers.results.storage import load_solution
 
 RING = {"t": [0, 1], "x": [0, 2], "periodic": ["x"]}
 HEAT = "u_t = u_xx"

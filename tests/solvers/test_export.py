@@ -12,10 +12,10 @@ import torch
 
 import pdeloom
 from pdeloom.errors import UnsupportedError
+from pdeloom.solvers.fast.windows import cut
 from pdeloom.solvers.methods import load_method
 from pdeloom.solvers.methods.own import OwnMethod
 from pdeloom.solvers.networks.base import Architecture
-from pdeloom.solvers.windows import cut
 
 WITHOUT_PDELOOM = """
 import sys

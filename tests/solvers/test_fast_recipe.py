@@ -4,7 +4,7 @@ import torch
 
 import pdeloom
 from pdeloom.solvers.methods.base import Method
-from pdeloom.solvers.storage import load_solution
+from pdeloom.solvers.results.storage import load_solution
 
 SINE = ("-u_xx = pi^2*sin(pi*x)", "x", "u = 0")
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")

@@ -5,7 +5,7 @@ import pytest
 
 import pdeloom
 from pdeloom.problems import Problem, evaluate, load_problem
-from pdeloom.solvers.evolution import amplification
+from pdeloom.solvers.ansatz.evolution import amplification
 from pdeloom.solvers.methods.choice import choose_method
 
 

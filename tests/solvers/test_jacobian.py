@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from pdeloom.solvers import system as system_module
-from pdeloom.solvers.system import System
+from pdeloom.solvers.fast.system import System
 
 HOLE = {"holes": {"pipe": {"center": [0.5, 0.5], "radius": 0.2}}}
 RING = {"t": [0, 1], "x": [0, 2], "periodic": ["x"]}

@@ -3,7 +3,7 @@ import pytest
 from scipy.special import ellipj
 
 import pdeloom
-from pdeloom.solvers.windows import find_course
+from pdeloom.solvers.fast.windows import find_course
 
 
 def solve(problem, **choices):

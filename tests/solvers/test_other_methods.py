@@ -11,9 +11,9 @@ import pdeloom
 from pdeloom import OwnMethod
 from pdeloom.errors import InputError, UnsupportedError
 from pdeloom.solvers.blocks import strong_form
-from pdeloom.solvers.grids import Grids
 from pdeloom.solvers.methods.spinn import Spinn
 from pdeloom.solvers.paper.conditions import paper_built_in
+from pdeloom.solvers.paper.grids import Grids
 from pdeloom.solvers.paper.plan import Plan
 from pdeloom.solvers.settings import Settings
 

@@ -6,8 +6,8 @@ import torch
 from pdeloom import Problem
 from pdeloom.problems import evaluate, partial, substitute_fields
 from pdeloom.problems.density import mass_sample
+from pdeloom.solvers.ansatz.built_in import BuiltIn
 from pdeloom.solvers.blocks import strong_form
-from pdeloom.solvers.built_in import BuiltIn
 from pdeloom.solvers.formula import Formula
 
 

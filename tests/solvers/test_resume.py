@@ -8,12 +8,12 @@ import torch
 
 import pdeloom
 from pdeloom import InputError, Problem, load_solution
-from pdeloom.solvers import checkpoints
 from pdeloom.solvers.methods.base import Start
 from pdeloom.solvers.methods.own import OwnMethod
 from pdeloom.solvers.methods.pinn import Pinn
 from pdeloom.solvers.networks.base import Architecture
 from pdeloom.solvers.paper import loss
+from pdeloom.solvers.results import checkpoints
 
 PAPER = {"recipe": "paper", "width": 6, "depth": 2, "points": 32, "adam_steps": 8, "lbfgs_steps": 8}
 X = np.linspace(0, 1, 41)

@@ -23,11 +23,11 @@ from pdeloom.datasets import read_data
 from pdeloom.datasets.dataset import Arrays
 from pdeloom.errors import InputError, UnsupportedError
 from pdeloom.problems import Problem
-from pdeloom.solvers.report import SOLUTION_FILE
+from pdeloom.solvers.results.report import SOLUTION_FILE
 from pdeloom.solvers.settings import Settings
 
 if TYPE_CHECKING:
-    from pdeloom.solvers.solution import Solution
+    from pdeloom.solvers.results.solution import Solution
 
 NORMS = ("mae", "mape", "wmape")
 _TIMES, _POINTS_PER_TIME = 11, 4000

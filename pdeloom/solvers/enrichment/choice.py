@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from pdeloom.problems import Problem
 from pdeloom.problems.density import FEW_AXES
+from pdeloom.solvers.ansatz.levels import field_levels
 from pdeloom.solvers.enrichment.corners import at_corners, find_corners
 from pdeloom.solvers.enrichment.dispersion import seam_ripples
 from pdeloom.solvers.enrichment.holes import near_holes
@@ -12,7 +13,6 @@ from pdeloom.solvers.enrichment.layers import thin_layers
 from pdeloom.solvers.enrichment.parts import Enrichment
 from pdeloom.solvers.enrichment.start import start_layers
 from pdeloom.solvers.enrichment.waves import SHORT, free_waves
-from pdeloom.solvers.levels import field_levels
 
 
 def enrich(problem: Problem, *, is_thorough: bool = False) -> Enrichment:

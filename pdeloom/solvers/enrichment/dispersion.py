@@ -12,9 +12,9 @@ from sympy import Expr
 
 from pdeloom.problems import Axis, Problem, derivative, evaluate, partial
 from pdeloom.problems.structure import initial_values
+from pdeloom.solvers.ansatz.evolution import rates
 from pdeloom.solvers.enrichment import plane
 from pdeloom.solvers.enrichment.parts import Enrichment
-from pdeloom.solvers.evolution import rates
 
 _BANDS = (4, 8, 16, 32)
 """The modes at which bands peak. The last band holds all that are shorter."""

@@ -22,8 +22,8 @@ from pdeloom.problems import (
     total_derivative,
 )
 from pdeloom.problems.switches import level_functions, switches
+from pdeloom.solvers.ansatz.trees import is_storable
 from pdeloom.solvers.enrichment.parts import Enrichment
-from pdeloom.solvers.trees import is_storable
 
 _MOST_INTERFACES = 32
 _PROBES = 4096

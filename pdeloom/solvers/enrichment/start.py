@@ -23,11 +23,11 @@ from pdeloom.problems import (
 )
 from pdeloom.problems.structure import initial_values
 from pdeloom.problems.switches import level_functions, switches
+from pdeloom.solvers.ansatz.evolution import rates
+from pdeloom.solvers.ansatz.trees import is_storable
 from pdeloom.solvers.enrichment import plane
 from pdeloom.solvers.enrichment.holes import squared_radius
 from pdeloom.solvers.enrichment.parts import Enrichment, Shell
-from pdeloom.solvers.evolution import rates
-from pdeloom.solvers.trees import is_storable
 
 _PROBES = 64
 _MOST_SEPARATE = 4

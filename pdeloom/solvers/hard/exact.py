@@ -7,7 +7,7 @@ import sympy
 import torch
 from torch import Tensor
 
-from pdeloom.solvers.built_in import BuiltIn
+from pdeloom.solvers.ansatz.built_in import BuiltIn
 from pdeloom.solvers.expression_jets import Jet, evaluate_jets
 from pdeloom.solvers.hard.extra_fields import FirstOrder
 from pdeloom.solvers.hard.model import FirstOrderModel

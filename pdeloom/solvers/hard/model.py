@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from pdeloom.solvers import jets
-from pdeloom.solvers.built_in import BuiltIn
+from pdeloom.solvers.ansatz.built_in import BuiltIn
 from pdeloom.solvers.expression_jets import Jet
 from pdeloom.solvers.formula import Formula
 from pdeloom.solvers.hard.extra_fields import FirstOrder

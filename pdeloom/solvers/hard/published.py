@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from pdeloom.geometry import BoundaryPart, sample_boundary
 from pdeloom.problems import Problem
 from pdeloom.problems.structure import initial_values
-from pdeloom.solvers.built_in import BuiltIn
+from pdeloom.solvers.ansatz.built_in import BuiltIn
 from pdeloom.solvers.expression_jets import Jet
 from pdeloom.solvers.hard.extra_fields import FirstOrder
 from pdeloom.solvers.hard.fitted_distance import FittedDistance

@@ -15,12 +15,12 @@ from pdeloom.geometry.shapes import overlap
 from pdeloom.problems import Condition, Equation, Problem, normal
 from pdeloom.problems.calculus import has_kink
 from pdeloom.problems.structure import linear_form
+from pdeloom.solvers.ansatz.trees import is_storable
 from pdeloom.solvers.expression_jets import Jet, coordinate_jets, evaluate_jets
 from pdeloom.solvers.hard.extra_fields import FirstOrder
 from pdeloom.solvers.hard.planar import Edge, Wing
 from pdeloom.solvers.hard.walls import Contact, Flat, Round, Wall
 from pdeloom.solvers.jets import Basis
-from pdeloom.solvers.trees import is_storable
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ import numpy as np
 import sympy
 
 from pdeloom.problems import derivative
-from pdeloom.solvers.built_in import BuiltIn
+from pdeloom.solvers.ansatz.built_in import BuiltIn
 from pdeloom.solvers.expression_jets import Jet
 from pdeloom.solvers.hard.extra_fields import FirstOrder
 from pdeloom.solvers.hard.rows import Places

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from pdeloom.problems import partial
-from pdeloom.solvers.built_in import BuiltIn
+from pdeloom.solvers.ansatz.built_in import BuiltIn
 from pdeloom.solvers.enrichment.local import coefficients
 from pdeloom.solvers.hard.extra_fields import FirstOrder
 from pdeloom.solvers.hard.rows import Places, Row, linear_rows

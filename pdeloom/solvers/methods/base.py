@@ -11,18 +11,18 @@ import numpy as np
 import torch
 
 from pdeloom.problems import Problem
+from pdeloom.solvers.ansatz.built_in import BuiltIn, build_in
 from pdeloom.solvers.blocks import Block, Sample, anchors, strong_form
-from pdeloom.solvers.built_in import BuiltIn, build_in
 from pdeloom.solvers.enrichment.choice import enrich
 from pdeloom.solvers.enrichment.parts import Enrichment
 from pdeloom.solvers.enrichment.waves import SHORT, shortest_waves
+from pdeloom.solvers.fast.tether import Tether
 from pdeloom.solvers.model import Model, frame_for
 from pdeloom.solvers.networks.base import Architecture, Network
 from pdeloom.solvers.paper.loss import Loss
 from pdeloom.solvers.paper.plan import Plan
+from pdeloom.solvers.results.states import State
 from pdeloom.solvers.settings import RECIPES, Settings
-from pdeloom.solvers.states import State
-from pdeloom.solvers.tether import Tether
 
 _WIDEST_SINES = 400
 

@@ -8,7 +8,7 @@ from torch import nn
 
 from pdeloom.errors import UnsupportedError
 from pdeloom.problems import Problem
-from pdeloom.solvers.built_in import BuiltIn
+from pdeloom.solvers.ansatz.built_in import BuiltIn
 from pdeloom.solvers.jets import Basis
 from pdeloom.solvers.methods.pinn import Pinn
 from pdeloom.solvers.model import Model, frame_for

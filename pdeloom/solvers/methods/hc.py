@@ -9,8 +9,8 @@ import torch
 
 from pdeloom.problems import Condition, Problem, partial, partials
 from pdeloom.problems.places import listed
+from pdeloom.solvers.ansatz.built_in import BuiltIn, build_in
 from pdeloom.solvers.blocks import Block, strong_form
-from pdeloom.solvers.built_in import BuiltIn, build_in
 from pdeloom.solvers.enrichment.parts import Enrichment
 from pdeloom.solvers.hard.exact import ExactModel
 from pdeloom.solvers.hard.extra_fields import FirstOrder

@@ -1,7 +1,7 @@
 """From a method's name, or a user's own method, to the method."""
 
 from pdeloom.problems import Problem
-from pdeloom.solvers.built_in import BuiltIn
+from pdeloom.solvers.ansatz.built_in import BuiltIn
 from pdeloom.solvers.methods import load_method
 from pdeloom.solvers.methods.base import Method
 from pdeloom.solvers.methods.foreign import OwnModule

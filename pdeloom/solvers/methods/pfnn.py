@@ -11,8 +11,8 @@ from torch import Tensor
 
 from pdeloom.errors import UnsupportedError
 from pdeloom.problems import Problem, partial
+from pdeloom.solvers.ansatz.built_in import BuiltIn, build_in
 from pdeloom.solvers.blocks import Batch, anchors
-from pdeloom.solvers.built_in import BuiltIn, build_in
 from pdeloom.solvers.methods.base import Method
 from pdeloom.solvers.methods.pinn import Pinn
 from pdeloom.solvers.methods.ritz import Energy, ritz_energy

@@ -8,7 +8,7 @@ from sympy import Expr
 
 from pdeloom.errors import UnsupportedError
 from pdeloom.problems import Condition, Problem, derivative, evaluate, normal, partial, partials
-from pdeloom.solvers.built_in import BuiltIn
+from pdeloom.solvers.ansatz.built_in import BuiltIn
 
 _PROBES = 64
 _ROUNDING = 1e-9

@@ -12,12 +12,12 @@ import torch
 from torch import Tensor
 
 from pdeloom.problems import partial
+from pdeloom.solvers.fast.tether import Tether
 from pdeloom.solvers.jets import Basis
 from pdeloom.solvers.methods.base import Phase
 from pdeloom.solvers.model import Model, lifted
 from pdeloom.solvers.networks.layers import Tape
 from pdeloom.solvers.networks.mixture import Mixture
-from pdeloom.solvers.tether import Tether
 
 _POINTS = 2000
 _LOGIT_RANGE = 4.0

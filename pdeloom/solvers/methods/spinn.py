@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from pdeloom.solvers.blocks import Block, Sample
-from pdeloom.solvers.grids import grid_samples
 from pdeloom.solvers.methods.base import Start
 from pdeloom.solvers.methods.three_d import Unshared
 from pdeloom.solvers.model import Model
 from pdeloom.solvers.networks.base import Architecture
 from pdeloom.solvers.networks.separable import Separable
+from pdeloom.solvers.paper.grids import grid_samples
 from pdeloom.solvers.paper.plan import Plan
 from pdeloom.solvers.settings import Settings
 

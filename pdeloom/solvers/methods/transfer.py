@@ -6,15 +6,15 @@ import numpy as np
 import torch
 
 from pdeloom.problems import Problem
-from pdeloom.solvers.built_in import BuiltIn
+from pdeloom.solvers.ansatz.built_in import BuiltIn
 from pdeloom.solvers.methods.base import Phase, Start
 from pdeloom.solvers.methods.three_d import ThreeD
 from pdeloom.solvers.model import Model
 from pdeloom.solvers.networks.base import Architecture
 from pdeloom.solvers.networks.mixture import Mixture
 from pdeloom.solvers.paper.plan import Plan
+from pdeloom.solvers.results.solution import Solution
 from pdeloom.solvers.settings import Settings
-from pdeloom.solvers.solution import Solution
 
 
 class Transfer(ThreeD):

@@ -8,9 +8,9 @@ import sympy
 from pdeloom.errors import InputError
 from pdeloom.problems import Problem
 from pdeloom.problems.structure import initial_values
-from pdeloom.solvers.built_in import BuiltIn
+from pdeloom.solvers.ansatz.built_in import BuiltIn
+from pdeloom.solvers.ansatz.trees import is_storable
 from pdeloom.solvers.paper.plan import Plan
-from pdeloom.solvers.trees import is_storable
 
 
 def paper_built_in(problem: Problem, plan: Plan) -> BuiltIn:

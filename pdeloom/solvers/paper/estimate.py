@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from pdeloom.solvers.collocation import Collocation
-from pdeloom.solvers.estimate import estimate_error
+from pdeloom.solvers.fast.collocation import Collocation
+from pdeloom.solvers.fast.estimate import estimate_error
 from pdeloom.solvers.methods.base import Method
 from pdeloom.solvers.model import Model
 from pdeloom.solvers.networks.layers import MLP, Dense

@@ -22,7 +22,7 @@ from pdeloom.solvers.paper.estimate import estimate_by_outer_layers
 from pdeloom.solvers.paper.loss import Losses
 from pdeloom.solvers.paper.plan import Plan
 from pdeloom.solvers.paper.schedules import SCHEDULES
-from pdeloom.solvers.states import State, is_plain
+from pdeloom.solvers.results.states import State, is_plain
 
 _HISTORY = 100
 _LEAST_CHANGE, _LEAST_GRADIENT = 1e-12, 1e-9

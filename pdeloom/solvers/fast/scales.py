@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from pdeloom.solvers.ansatz.signs import signed_fields
 from pdeloom.solvers.blocks import Batch
 from pdeloom.solvers.model import Model
-from pdeloom.solvers.signs import signed_fields
 
 _MOST_ATTEMPTS = 16
 

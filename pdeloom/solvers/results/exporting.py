@@ -12,7 +12,7 @@ from pdeloom.datasets import atomic_path
 from pdeloom.errors import InputError, UnsupportedError
 from pdeloom.problems import partial
 from pdeloom.solvers.model import lifted
-from pdeloom.solvers.solution import Solution
+from pdeloom.solvers.results.solution import Solution
 
 _PROBES = 67
 _ROUNDING = 1e-8

@@ -12,10 +12,10 @@ from pdeloom.problems import Problem
 from pdeloom.problems.places import listed
 from pdeloom.solvers.journal import Journal
 from pdeloom.solvers.methods.own import OwnMethod
-from pdeloom.solvers.report import SOLUTION_FILE
+from pdeloom.solvers.results.report import SOLUTION_FILE
+from pdeloom.solvers.results.solution import Solution
+from pdeloom.solvers.results.storage import load_solution
 from pdeloom.solvers.settings import Settings
-from pdeloom.solvers.solution import Solution
-from pdeloom.solvers.storage import load_solution
 
 _LEAST_GAP = 2.0
 _MOST_COST = 0.01

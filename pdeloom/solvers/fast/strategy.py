@@ -5,16 +5,16 @@ from dataclasses import replace
 
 from pdeloom.problems.density import FEW_AXES
 from pdeloom.problems.posedness import findings
-from pdeloom.solvers.audit import find_doubt
 from pdeloom.solvers.blocks import place_of
-from pdeloom.solvers.estimate import Estimate
-from pdeloom.solvers.inverse import fit_unknowns
+from pdeloom.solvers.fast.audit import find_doubt
+from pdeloom.solvers.fast.estimate import Estimate
+from pdeloom.solvers.fast.inverse import fit_unknowns
+from pdeloom.solvers.fast.marching import march
+from pdeloom.solvers.fast.training import GIVEN_UP, Aim, Trained, Training
+from pdeloom.solvers.fast.windows import find_course
 from pdeloom.solvers.journal import Journal
-from pdeloom.solvers.marching import march
 from pdeloom.solvers.methods.base import Method, Start
 from pdeloom.solvers.methods.pinn import Pinn
-from pdeloom.solvers.training import GIVEN_UP, Aim, Trained, Training
-from pdeloom.solvers.windows import find_course
 
 _TOO_LONG = 3e-3
 """If the first networks stay above this error, an initial value problem is cut into windows."""

@@ -18,20 +18,20 @@ from pdeloom.problems import Equation, Problem, symbol
 from pdeloom.problems.places import listed
 from pdeloom.problems.posedness import findings
 from pdeloom.problems.structure import free_constants
+from pdeloom.solvers.ansatz.built_in import build_in
 from pdeloom.solvers.blocks import Batch, readings_block
-from pdeloom.solvers.built_in import build_in
-from pdeloom.solvers.candidate import Candidate
 from pdeloom.solvers.enrichment.holes import near_holes
 from pdeloom.solvers.enrichment.interfaces import across_interfaces
+from pdeloom.solvers.fast.candidate import Candidate
+from pdeloom.solvers.fast.scales import root_mean_square
+from pdeloom.solvers.fast.system import System
+from pdeloom.solvers.fast.training import WHOLE, Aim, Trained, Training
 from pdeloom.solvers.journal import Answer, Journal
 from pdeloom.solvers.methods.base import Method
 from pdeloom.solvers.methods.pinn import Pinn
 from pdeloom.solvers.model import Model
 from pdeloom.solvers.networks.constants import moved
 from pdeloom.solvers.optimizers.linear import Linearisation
-from pdeloom.solvers.scales import root_mean_square
-from pdeloom.solvers.system import System
-from pdeloom.solvers.training import WHOLE, Aim, Trained, Training
 
 _SETTLED, _SETTLING_STEPS, _MOST_JOINT_STEPS = 0.02, 8, 120
 _ROUGH = 1e-3

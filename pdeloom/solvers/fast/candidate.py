@@ -11,13 +11,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pdeloom.solvers.collocation import Collocation
-from pdeloom.solvers.estimate import Estimate, estimate_error
+from pdeloom.solvers.fast.collocation import Collocation
+from pdeloom.solvers.fast.estimate import Estimate, estimate_error
+from pdeloom.solvers.fast.scales import calibrate
 from pdeloom.solvers.methods.base import Method, Phase, Start
 from pdeloom.solvers.model import Model
 from pdeloom.solvers.optimizers.levenberg_marquardt import FIRST_DAMPING, LevenbergMarquardt
-from pdeloom.solvers.scales import calibrate
-from pdeloom.solvers.states import State
+from pdeloom.solvers.results.states import State
 
 _WINDOW = 10
 """Steps over which the residual is averaged, since renewing points makes it noisy."""

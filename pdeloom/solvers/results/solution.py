@@ -15,9 +15,9 @@ from pdeloom.problems import Problem, partial
 from pdeloom.solvers.jets import Basis
 from pdeloom.solvers.model import Model, lifted
 from pdeloom.solvers.networks.mixture import Mixture
-from pdeloom.solvers.report import Progress, Report
+from pdeloom.solvers.results.report import Progress, Report
+from pdeloom.solvers.results.states import State
 from pdeloom.solvers.settings import Settings
-from pdeloom.solvers.states import State
 
 
 @dataclass(eq=False, repr=False)
@@ -100,13 +100,13 @@ class Solution:
 
     def save(self, folder: str | Path) -> None:
         """Write `solution.h5` and `report.json` into this folder."""
-        from pdeloom.solvers.storage import save_solution
+        from pdeloom.solvers.results.storage import save_solution
 
         save_solution(self, Path(folder))
 
     def export(self, path: str | Path) -> None:
         """Write a `torch.export` program, NAME.pt2, from points (N, axes) to fields (N, fields)."""
-        from pdeloom.solvers.exporting import export_program
+        from pdeloom.solvers.results.exporting import export_program
 
         export_program(self, Path(path))
 

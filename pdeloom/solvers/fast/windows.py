@@ -10,11 +10,11 @@ from torch import Tensor
 
 from pdeloom.geometry import Region
 from pdeloom.problems import Axis, Condition, Equation, Partial, Problem, normal, partial
+from pdeloom.solvers.ansatz.handed import handed
 from pdeloom.solvers.blocks import Block
+from pdeloom.solvers.fast.system import System
 from pdeloom.solvers.formula import Formula
-from pdeloom.solvers.handed import handed
 from pdeloom.solvers.model import Model, lifted
-from pdeloom.solvers.system import System
 
 
 class Course(NamedTuple):

@@ -12,15 +12,15 @@ import numpy as np
 from torch import Tensor
 
 from pdeloom.problems.density import FEW_AXES
-from pdeloom.solvers.candidate import Candidate
-from pdeloom.solvers.estimate import Estimate
+from pdeloom.solvers.fast.candidate import Candidate
+from pdeloom.solvers.fast.estimate import Estimate
+from pdeloom.solvers.fast.lineage import Lineage
+from pdeloom.solvers.fast.symptoms import suffers_at_the_edges
 from pdeloom.solvers.journal import Answer, EndOfTrainingError, Journal
-from pdeloom.solvers.lineage import Lineage
 from pdeloom.solvers.methods.base import Method, Start, sized
 from pdeloom.solvers.model import Model
 from pdeloom.solvers.networks.base import Architecture
-from pdeloom.solvers.states import State
-from pdeloom.solvers.symptoms import suffers_at_the_edges
+from pdeloom.solvers.results.states import State
 
 _MARGIN = 0.5
 """Training aims at this share of `tol`, since the estimate may be low by about as much."""

@@ -17,12 +17,12 @@ import torch
 from torch import Tensor
 
 from pdeloom.solvers.blocks import Batch
-from pdeloom.solvers.collocation import Collocation
+from pdeloom.solvers.fast.collocation import Collocation
+from pdeloom.solvers.fast.scales import root_mean_square
+from pdeloom.solvers.fast.system import System
+from pdeloom.solvers.fast.tether import Tether
 from pdeloom.solvers.model import Model
 from pdeloom.solvers.optimizers.linear import Linearisation
-from pdeloom.solvers.scales import root_mean_square
-from pdeloom.solvers.system import System
-from pdeloom.solvers.tether import Tether
 
 _POINTS_PER_TRAINING_POINT = 2
 _LESS_DAMPING = 1e-6

@@ -13,20 +13,20 @@ from pdeloom.datasets import atomic_path
 from pdeloom.datasets.hdf5 import create_hdf5, open_hdf5, refuse_newer
 from pdeloom.errors import InputError
 from pdeloom.problems import Problem
-from pdeloom.solvers.built_in import BuiltIn
+from pdeloom.solvers.ansatz.built_in import BuiltIn
+from pdeloom.solvers.ansatz.trees import from_tree, to_tree
 from pdeloom.solvers.devices import find_device
 from pdeloom.solvers.enrichment.parts import Enrichment
+from pdeloom.solvers.fast.windows import cut
 from pdeloom.solvers.methods.making import make_method
 from pdeloom.solvers.methods.own import OwnMethod
 from pdeloom.solvers.model import Model
 from pdeloom.solvers.networks.base import Architecture
 from pdeloom.solvers.networks.plain import Plain
-from pdeloom.solvers.report import SOLUTION_FILE, Progress, Report
+from pdeloom.solvers.results.report import SOLUTION_FILE, Progress, Report
+from pdeloom.solvers.results.solution import Solution
+from pdeloom.solvers.results.states import State, pack, unpack
 from pdeloom.solvers.settings import Settings
-from pdeloom.solvers.solution import Solution
-from pdeloom.solvers.states import State, pack, unpack
-from pdeloom.solvers.trees import from_tree, to_tree
-from pdeloom.solvers.windows import cut
 
 FORMAT_VERSION = 1
 _FORMULAS = ("inputs", "factors", "start_factors")

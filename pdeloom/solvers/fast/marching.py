@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 import torch
 
-from pdeloom.solvers.audit import find_missed_feature
-from pdeloom.solvers.estimate import Estimate, estimate_error
+from pdeloom.solvers.fast.audit import find_missed_feature
+from pdeloom.solvers.fast.estimate import Estimate, estimate_error
+from pdeloom.solvers.fast.training import GIVEN_UP, WHOLE, Aim, Trained, Training
+from pdeloom.solvers.fast.windows import Course, Handover, window
 from pdeloom.solvers.journal import Answer, Journal
 from pdeloom.solvers.methods.base import Start
 from pdeloom.solvers.methods.pinn import Pinn
 from pdeloom.solvers.model import Model
-from pdeloom.solvers.training import GIVEN_UP, WHOLE, Aim, Trained, Training
-from pdeloom.solvers.windows import Course, Handover, window
 
 _FIRST_SHARE, _LEAST_SHARE = 1 / 4, 1 / 4096
 _HOPELESS = 3e-3

@@ -7,9 +7,9 @@ from torch import Tensor
 from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from pdeloom.solvers.blocks import Batch
+from pdeloom.solvers.fast.tether import Tether
 from pdeloom.solvers.model import Model
 from pdeloom.solvers.networks.layers import Tape
-from pdeloom.solvers.tether import Tether
 
 SLAB_SIZE = 2**25
 """The most entries of the Jacobian that are held at once."""

@@ -29,13 +29,13 @@ from pdeloom.problems import (
 from pdeloom.problems.calculus import has_kink
 from pdeloom.problems.density import FEW_AXES
 from pdeloom.problems.structure import solve_for
+from pdeloom.solvers.ansatz.evolution import seam_layer
+from pdeloom.solvers.ansatz.features import closing_in, guides, nearest
+from pdeloom.solvers.ansatz.handed import Handed
+from pdeloom.solvers.ansatz.levels import field_levels
+from pdeloom.solvers.ansatz.signs import signed_fields
+from pdeloom.solvers.ansatz.trees import is_storable
 from pdeloom.solvers.enrichment.parts import Enrichment
-from pdeloom.solvers.evolution import seam_layer
-from pdeloom.solvers.features import closing_in, guides, nearest
-from pdeloom.solvers.handed import Handed
-from pdeloom.solvers.levels import field_levels
-from pdeloom.solvers.signs import signed_fields
-from pdeloom.solvers.trees import is_storable
 
 _ROUNDING = 1e-12
 _SMOOTH_DEGREE = 64

@@ -9,11 +9,11 @@ from torch import Tensor
 
 from pdeloom.problems.density import FEW_AXES
 from pdeloom.solvers.blocks import Batch, Block
+from pdeloom.solvers.fast.scales import root_mean_square
+from pdeloom.solvers.fast.system import System
+from pdeloom.solvers.fast.tether import Tether
 from pdeloom.solvers.model import Model
 from pdeloom.solvers.networks.constants import Constants
-from pdeloom.solvers.scales import root_mean_square
-from pdeloom.solvers.system import System
-from pdeloom.solvers.tether import Tether
 
 _ROWS_PER_PARAMETER = 3
 _FEWEST_POINTS = 400

@@ -11,15 +11,15 @@ import torch
 from pdeloom.problems import derivative, partial
 from pdeloom.problems.density import FEW_AXES
 from pdeloom.problems.posedness import findings
+from pdeloom.solvers.ansatz.evolution import rates
+from pdeloom.solvers.ansatz.features import closing_in, guides, nearest
 from pdeloom.solvers.blocks import Block, place_of
-from pdeloom.solvers.collocation import Collocation
-from pdeloom.solvers.evolution import rates
-from pdeloom.solvers.features import closing_in, guides, nearest
+from pdeloom.solvers.fast.collocation import Collocation
+from pdeloom.solvers.fast.system import System
 from pdeloom.solvers.model import Model, lifted
 from pdeloom.solvers.networks.base import Architecture
 from pdeloom.solvers.networks.plain import Plain
 from pdeloom.solvers.optimizers.linear import Linearisation
-from pdeloom.solvers.system import System
 
 _POINTS = 256
 _LEAST_EXCESS = 10

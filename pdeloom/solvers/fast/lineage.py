@@ -8,10 +8,10 @@ from typing import Self
 import numpy as np
 import torch
 
-from pdeloom.solvers.candidate import Candidate
+from pdeloom.solvers.fast.candidate import Candidate
 from pdeloom.solvers.methods.base import Method, Start
 from pdeloom.solvers.networks.base import Architecture
-from pdeloom.solvers.states import State
+from pdeloom.solvers.results.states import State
 
 
 @dataclass(eq=False)

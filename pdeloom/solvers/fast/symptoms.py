@@ -2,7 +2,7 @@
 
 import torch
 
-from pdeloom.solvers.collocation import Collocation
+from pdeloom.solvers.fast.collocation import Collocation
 
 _MARGIN = 0.94
 """Beyond this, a coordinate scaled to [−1, 1] is near an end."""

@@ -1,0 +1,1 @@
+"""The default recipe: Gauss-Newton steps on small networks, until the error estimate is met."""

@@ -1,0 +1,1 @@
+"""What a solve leaves: the solution, its report, and their files."""
