@@ -1,5 +1,7 @@
 """How every command ends: an exit status, and one message in place of a traceback."""
 
+import atexit
+import gc
 import signal
 import sys
 from collections.abc import Iterator
@@ -17,6 +19,17 @@ INTERRUPTED = 130
 
 
 class Program(click.Group):
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """The process's entry point.
+
+        Searching all of SymPy and torch for garbage, as they load and again at the end, would take
+        a fifth of a short solve. Young garbage is collected as often as ever.
+        """
+        young, middle, _ = gc.get_threshold()
+        gc.set_threshold(young, middle, 1000)
+        atexit.register(gc.freeze)
+        return super().__call__(*args, **kwargs)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         """In the order of use, not of the alphabet."""
         return list(self.commands)
