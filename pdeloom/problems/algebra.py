@@ -9,11 +9,11 @@ from typing import Any
 import sympy
 
 from pdeloom.errors import InputError
-from pdeloom.problems.calculus import RealAbs, branches, comparison
+from pdeloom.problems.calculus import RealAbs, branches, comparison, has_kink
 from pdeloom.problems.evaluation import evaluate
 from pdeloom.problems.limits import MAX_DEPTH, MAX_EXPONENT, MAX_OPERAND, MAX_SIZE
 from pdeloom.problems.places import shortened
-from pdeloom.problems.symbols import Partial, symbols_in
+from pdeloom.problems.symbols import Partial, renamed, symbol, symbols_in
 
 # One expression or test, or a list of them.
 Value = Any
@@ -108,6 +108,15 @@ def _is_real(expr: sympy.Basic, has_complex_fields: bool) -> bool:
     return expr is not sympy.I and all(_is_real(arg, has_complex_fields) for arg in expr.args)
 
 
+def _may_simplify(function: type, arg: sympy.Expr) -> bool:
+    """SymPy is slow to find that sin(pi*x) is already simple, but remembers it for one x."""
+    first, *others = symbols_in(arg)
+    if others or not first.is_real or has_kink(arg):
+        return True
+    like = renamed(arg, {first: symbol("any axis")})
+    return function(like) != function(like, evaluate=False)
+
+
 class Algebra:
     """The operations whose meaning depends on whether the problem's fields are complex."""
 
@@ -163,7 +172,7 @@ class Algebra:
             # integer, and erf(1j*x) into a function that the format lacks.
             is_small = _extent(arg)[0] <= _EXACT_SIZE
             is_safe = is_small and self.is_real(arg) and not arg.has(sympy.Float, sympy.log)
-            return checked(function(arg, evaluate=is_safe))
+            return checked(function(arg, evaluate=is_safe and _may_simplify(function, arg)))
         if name == "log" and self.is_real(arg) and evaluate(arg, {}) < 0:
             return self._from_negative(f"log({arg})", sympy.log(-arg) + sympy.I * sympy.pi)
         result = function(arg, evaluate=False)

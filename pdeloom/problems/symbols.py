@@ -1,6 +1,7 @@
 """The symbols that a problem's expressions are made of."""
 
 import functools
+from collections.abc import Mapping
 from typing import Any
 
 import sympy
@@ -52,3 +53,15 @@ def symbols_in(expr: sympy.Basic) -> frozenset[sympy.Symbol]:
     if expr.is_Symbol:
         return frozenset([expr])
     return frozenset().union(*map(symbols_in, expr.args))
+
+
+def renamed(expr: sympy.Basic, aliases: Mapping[sympy.Symbol, sympy.Symbol]) -> sympy.Basic:
+    """A smooth expression in other symbols, and otherwise untouched.
+
+    Under one alias, the like terms of a thousand axes are one term, whose algebra is done once.
+    """
+    if symbols_in(expr).isdisjoint(aliases):
+        return expr
+    if expr.is_Symbol:
+        return aliases[expr]
+    return expr.func(*(renamed(arg, aliases) for arg in expr.args), evaluate=False)

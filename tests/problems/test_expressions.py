@@ -122,6 +122,11 @@ def test_numbers_keep_every_digit():
         assert evaluate(plane(a=number).expression("a"), {}) == number
 
 
+@pytest.mark.parametrize("text", ["sin(-y) + sin(y)", "cos(x + pi) + cos(x)", "log(exp(y)) - y"])
+def test_functions_of_one_axis_are_simplified(text):
+    assert REAL.expression(text) == 0
+
+
 def test_zeros_at_the_ends_are_exact():
     problem = Problem(fields="u", equations="u_x = 0", domain={"x": [0.1, "2*pi"]},
                       conditions={"x = 0.1": "u = 0"})  # fmt: skip

@@ -137,6 +137,16 @@ def test_many_dimensions():
             find_truth(with_exact(problem, u=wrong))
 
 
+def test_mixed_derivatives_among_many_axes():
+    def problem(factor):
+        exact, domain = "prod(exp(x))*exp(x3 + 2*x7)", {"x": {"range": [0, 1], "count": 20}}
+        return stated(f"u_x3x3x7 + u_x7x7 = {factor}*u", exact, domain, boundary=f"u = {exact}")
+
+    assert find_truth(problem(2 * 2 * 3 + 3 * 3)).solver == "closed-form"
+    with pytest.raises(InputError, match="the equation"):
+        find_truth(problem(2 * 3 * 3 + 3 * 3))
+
+
 def test_one_wrong_face_among_many():
     def problem(exact):
         return stated("lap(u) = 0", exact, {"x": {"range": [0, 1], "count": 40}}, **conditions)

@@ -73,7 +73,8 @@ def _places_of(condition: Condition, inspection: Inspection) -> Places:
     if problem.region is not None and not problem.region.is_box:
         pieces = [replace(condition, parts=(part,)) for part in condition.parts] or [condition]
         count = max(8, SAMPLE_SIZE // len(pieces))
-        drawn = [problem.sample_condition(piece, count, inspection.rng) for piece in pieces]
+        # Sobol points would cost an import that takes longer than the check.
+        drawn = [problem.sample_condition(p, count, inspection.rng, "lattice") for p in pieces]
         points, normals = map(np.concatenate, zip(*drawn, strict=True))
         return Places(points, np.ones(len(points)), normals)
 

@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import reduce
+from functools import lru_cache, reduce
 
 import numpy as np
 import sympy
 
-from pdeloom.problems.calculus import total_derivative
+from pdeloom.problems.calculus import has_kink, total_derivative
 from pdeloom.problems.evaluation import evaluate
-from pdeloom.problems.symbols import symbol, symbols_in
+from pdeloom.problems.symbols import renamed, symbol, symbols_in
 from pdeloom.references.closed_form.sized import Sized, evaluate_sized
 
 FEW = 12
@@ -25,9 +25,15 @@ class Derivatives:
 
     def of(self, expression: sympy.Expr, axis_names: Sequence[str]) -> Sized:
         constants: dict[sympy.Symbol, Sized] = {}
-        if axis_names:
-            expression = self._restrict(expression, set(map(symbol, axis_names)), constants)
-        derivative = reduce(total_derivative, axis_names, expression)
+        axes = list(map(symbol, axis_names))
+        if axes:
+            is_long = len(symbols_in(expression)) > FEW
+            expression = self._restrict(expression, set(axes), constants)
+            if is_long and not has_kink(expression):
+                aliases = {axis: symbol(f"axis {number}") for number, axis in enumerate(axes)}
+                constants |= {alias: self.values[axis] for axis, alias in aliases.items()}
+                expression, axes = renamed(expression, aliases), [aliases[axis] for axis in axes]
+        derivative = _derivative(expression, *axes)
         known = {name: constants.get(name) or self.values[name] for name in symbols_in(derivative)}
         return evaluate_sized(derivative, known)
 
@@ -43,7 +49,13 @@ class Derivatives:
         varying, rest = self._folds[expression].split(axes)
         constant = sympy.Symbol(f"constant {len(constants)}", real=np.isrealobj(rest) or None)
         constants[constant] = Sized.of(rest)
-        return expression.func(constant, *(self._restrict(a, axes, constants) for a in varying))
+        parts = (self._restrict(part, axes, constants) for part in varying)
+        return expression.func(constant, *parts, evaluate=False)
+
+
+@lru_cache(maxsize=256)
+def _derivative(expression: sympy.Expr, *axes: sympy.Symbol) -> sympy.Expr:
+    return reduce(total_derivative, (axis.name for axis in axes), expression)
 
 
 class _Fold:
