@@ -35,7 +35,9 @@ class Table:
         # A label that other rows carry too names a series, not a spreadsheet's summary.
         if (total := _TOTAL.search(last)) and "".join(self._body).count(total[1]) == 1:
             raise InputError(f"{source}: the last row, '{total[1]}', is not data. Remove it.")
-        arrays = self._plain_columns() or [self._parse(cells) for cells in self._cell_columns]
+        plain = self._plain_columns()
+        self._needs_respelling = not (plain and self._point_is_decimal)
+        arrays = plain or [self._parse(cells) for cells in self._cell_columns]
         names = _distinct([without_unit(heading) for heading in self._headings], self._headings)
         self.columns: dict[str, np.ndarray] = dict(zip(names, arrays, strict=True))
 
@@ -62,7 +64,8 @@ class Table:
         """
         copies = []
         for cells, values in zip(self._cell_columns, self.columns.values(), strict=True):
-            if values.dtype != object and (spelled := respell_all(cells, self._mark)):
+            is_odd = self._needs_respelling and values.dtype != object
+            if is_odd and (spelled := respell_all(cells, self._mark)):
                 cells = [cell and number for cell, number in zip(cells, spelled, strict=True)]
             copies.append(cells)
         return dict(zip(_distinct(self._headings, self._headings), copies, strict=True))
