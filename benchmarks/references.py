@@ -22,7 +22,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
-from runs import EXAMPLES, HERE, markdown, read_results, write_results
+from runs import EXAMPLES, HERE, markdown, python_apart, read_results, write_results
 
 from pdeloom import geometry
 from pdeloom.datasets import read_data
@@ -132,15 +132,6 @@ def timed(module, truth, counts, limit, /, **settings):
     return relative_l2(found[inside], true[inside]), answer["seconds"]
 
 
-# A child's peak memory starts from its parent's, so a small process launches the command.
-MEASURE = """
-import resource, subprocess, sys, time
-started = time.perf_counter()
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-"""
-
-
 def scaling():
     """The whole `pdeloom reference` command at --tol 1e-6: on its default grid, on ten times the
     points, and on ten times the points along each axis."""
@@ -151,14 +142,13 @@ def scaling():
             with tempfile.TemporaryDirectory() as folder:
                 out, grid = Path(folder, "out.h5"), f"{other}={across},x={along}"
                 command = ["-m", "pdeloom", "reference", name, "--grid", grid, "--out", out]
-                launcher = [sys.executable, "-c", MEASURE, sys.executable, *command]
-                seconds, kilobytes = map(float, subprocess.check_output(launcher).split())
+                child = python_apart(*command, check=True)
                 yield {
                     "problem": name,
                     "grid": grid,
                     "points": across * along,
-                    "seconds": seconds,
-                    "peak MB": round(kilobytes / 1024),
+                    "seconds": child.seconds,
+                    "peak MB": round(1024 * child.peak_gigabytes),
                     "file MB": out.stat().st_size / 2**20,
                 }
 
