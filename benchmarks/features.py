@@ -207,12 +207,11 @@ def _less_training(row, seconds):
 
 
 def methods():
-    """The first steps of each method under its own recipe, on a problem that all of them take."""
+    """The first steps of each method under its own recipe, on Poisson in one dimension."""
 
     def measure(method):
         options = f"--method={method}", "--max-steps=10", "--no-score", "--no-plots", "--json"
-        problem = EXAMPLES / "poisson-anisotropic.toml"
-        row, printed = command("solve", problem, *options, "--out=run", "--overwrite")
+        row, printed = command("solve", "poisson-1d", *options, "--out=run", "--overwrite")
         report = json.loads(printed)
         row["Parameters"] = report["trainable_parameters"]
         return _less_training(row, report["seconds"])
