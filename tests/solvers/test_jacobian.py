@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from pdeloom.solvers import system as system_module
+from pdeloom.solvers.fast import system as system_module
 from pdeloom.solvers.fast.system import System
 
 HOLE = {"holes": {"pipe": {"center": [0.5, 0.5], "radius": 0.2}}}

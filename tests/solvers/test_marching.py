@@ -37,7 +37,7 @@ def test_a_field_grows_over_six_decades(state):
 
 
 def test_an_error_that_grows_out_of_rounding_is_never_called_small(state):
-    """Every other solution leaves sin(t) like exp(t), so each window is easy and the whole is not."""
+    """Every other solution leaves sin(t) like exp(t), which no residual shows."""
     problem = state("u_t = u - sin(t) + cos(t)", {"t": [0, 45]}, {"initial": "u = 0"})
     solution, t = solve(problem, max_steps=260, time_limit=1e6), np.linspace(0, 45, 500)
     error = np.linalg.norm(solution(t=t)["u"] - np.sin(t)) / np.linalg.norm(np.sin(t))
