@@ -11,16 +11,24 @@ import torch
 from torch import Tensor
 
 from pdeloom.errors import InputError
-from pdeloom.problems import Axis, Condition, Equation, Partial, Problem, partial
+from pdeloom.problems import Axis, Condition, Equation, Problem, partial
 from pdeloom.problems.density import Density, drivers
 from pdeloom.problems.structure import free_constants
 from pdeloom.solvers.ansatz.built_in import BuiltIn
 from pdeloom.solvers.ansatz.evolution import amplification
 from pdeloom.solvers.enrichment.foci import FocusedDensity
-from pdeloom.solvers.enrichment.interfaces import continuous_across, draw_across
+from pdeloom.solvers.enrichment.interfaces import (
+    continuous_across,
+    continuous_at_seam,
+    draw_across,
+    has_jumps_along,
+)
 from pdeloom.solvers.formula import Formula
 from pdeloom.solvers.model import Model, lifted
 from pdeloom.solvers.networks.layers import Tape
+
+_PILOT_POINTS = 256
+"""Enough to show that an interface lies in the domain, and not all in a hole."""
 
 Draw = Callable[[int, np.random.Generator], tuple[np.ndarray, np.ndarray | None, np.ndarray]]
 """From a count and a generator to points, their normals and their weights."""
@@ -178,7 +186,7 @@ def strong_form(problem: Problem, built_in: BuiltIn, *, is_plain: bool = False) 
     joined = sympy.sift(enrichment.interfaces, lambda f: tuple(continuous_across(problem, f)))
     for matching, levels in joined.items():
         draw = bind_arguments(draw_across, problem, levels)
-        if matching:
+        if matching and len(draw(_PILOT_POINTS, np.random.default_rng(0))[0]):
             blocks.append(
                 Block("interface", formula(matching), draw, dimension - 1, is_interface=True)
             )
@@ -194,8 +202,10 @@ def readings_block(problem: Problem, built_in: BuiltIn) -> Block:
     return Block("readings", formula, lambda *_: drawn, 0, targets=targets)
 
 
-def matched_across(problem: Problem, axis: Axis) -> list[Partial]:
-    """The values and slopes that must agree at the two ends of a periodic axis."""
+def matched_across(problem: Problem, axis: Axis) -> list[sympy.Expr]:
+    """The values, and the slopes or fluxes, that must agree at the two ends of a periodic axis."""
+    if has_jumps_along(problem, axis):
+        return continuous_at_seam(problem, axis)
     return [
         partial(field, *[axis.name] * order)
         for field in problem.fields

@@ -72,3 +72,11 @@ def test_an_extra_condition_fixes_a_constant_with_no_readings(state):
     )
     report = pdeloom.solve(problem, max_steps=100, device="cpu", score=False).report
     assert report.unknowns["f"]["value"] == pytest.approx(6, rel=1e-4)
+
+
+def test_one_reading_for_one_constant_shows_no_noise(state, tmp_path):
+    (path := tmp_path / "reading.csv").write_text("t,u\n1,0.5\n")
+    keys = {"unknowns": {"k": 1}, "data": {"file": str(path)}}
+    problem = state("u_t = -k*u", "t", {"initial": "u = 1"}, **keys)
+    found = pdeloom.solve(problem, tol=1e-3, max_steps=400, device="cpu", score=False).report
+    assert found.unknowns["k"] == {"value": pytest.approx(np.log(2), rel=1e-2), "std": None}

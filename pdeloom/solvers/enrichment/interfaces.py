@@ -5,14 +5,16 @@ Each side gets outputs of its own, and residuals on the interface join them.
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 import numpy as np
 import sympy
 from sympy import Expr
+from sympy.core.relational import Relational
 
 from pdeloom.errors import UnsupportedError
 from pdeloom.problems import (
+    Axis,
     Equation,
     Problem,
     derivative,
@@ -22,12 +24,16 @@ from pdeloom.problems import (
     total_derivative,
 )
 from pdeloom.problems.switches import level_functions, switches
+from pdeloom.solvers.ansatz.features import closing_in, nearest
 from pdeloom.solvers.ansatz.trees import is_storable
 from pdeloom.solvers.enrichment.parts import Enrichment
+from pdeloom.solvers.enrichment.plane import space_axes
 
 _MOST_INTERFACES = 32
 _PROBES = 4096
 _BISECTIONS = 52
+_HAIR = 1e-8
+"""A share of the domain that is well above rounding, and below any feature."""
 
 
 def across_interfaces(problem: Problem) -> Enrichment:
@@ -39,13 +45,20 @@ def across_interfaces(problem: Problem) -> Enrichment:
     if len(levels) > _MOST_INTERFACES:
         levels = []
     for equation in problem.equations:
-        jumps = set().union(*(_jumps(flux) for _, flux in equation.fluxes))
-        if not set(level_functions(jumps)) <= set(levels):
+        jumps = level_functions(set().union(*(_jumps(flux) for _, flux in equation.fluxes)))
+        if not set(jumps) <= set(levels):
             raise UnsupportedError(
                 f'In "{equation.text}" a flux jumps at places that depend on the solution, or at'
                 f" more than {_MOST_INTERFACES}. A smooth network would give a wrong answer."
             )
-    probes = problem.bind(_probes(problem))
+        if any(_moves(problem, level) for level in jumps) and not _only_diffuses(equation):
+            raise UnsupportedError(
+                f'In "{equation.text}" a flux jumps at a place that moves. That can be followed'
+                " only in an equation of diffusion, with no jump inside a derivative in time."
+            )
+    probes = _probes(problem)
+    probes = np.concatenate([probes, *(_close_to(problem, level, probes) for level in levels)])
+    probes = problem.bind(probes)
     distinct = {}
     for level in levels:
         values = evaluate(level, probes)
@@ -73,12 +86,21 @@ def continuous_across(problem: Problem, level: Expr) -> list[Expr]:
     slopes = {axis.name: derivative(level, axis.symbol) for axis in axes}
     size = sympy.sqrt(sympy.Add(*(slope**2 for slope in slopes.values())))
     normal = {name: slope / size if len(axes) > 1 else 1 for name, slope in slopes.items()}
-    balanced = [each for each in problem.equations if _has_jumping_flux(each, normal)]
+    balanced, smooth = sympy.sift(
+        problem.equations, lambda each: _has_jumping_flux(each, normal), binary=True
+    )
+    in_smooth = set().union(*(partials(each.residual) for each in smooth))
     found = [balance for each in balanced for balance in _balances(problem, each, normal)]
     in_fluxes = {held.field for each in found for held in partials(each)}
     for field in problem.fields:
         order = max((problem.order(name, field) for name in normal), default=0)
-        for count in range(order // 2 if field in in_fluxes else order):
+        if not order and _moves(problem, level):
+            found += [partial(field, *"t" * count) for count in range(problem.order("t", field))]
+        if field in in_fluxes:
+            # A field that only takes part in a flux keeps the smoothness of its own equation.
+            own = (held.axes.count(n) for held in in_smooth if held.field == field for n in normal)
+            order = max([order // 2, *own])
+        for count in range(order):
             terms = (
                 math.prod(normal[name] for name in names) * partial(field, *names)
                 for names in itertools.product(normal, repeat=count)
@@ -87,14 +109,33 @@ def continuous_across(problem: Problem, level: Expr) -> list[Expr]:
     return found
 
 
+def has_jumps_along(problem: Problem, axis: Axis) -> bool:
+    """Whether a flux along this axis jumps, so that slopes along it need not be continuous."""
+    return any(_has_jumping_flux(each, [axis.name]) for each in problem.equations)
+
+
+def continuous_at_seam(problem: Problem, axis: Axis) -> list[Expr]:
+    """The same between periodic ends, each of which takes the coefficients just inside it."""
+    middle, found = (
+        (axis.low + axis.high) / 2,
+        sympy.Tuple(*continuous_across(problem, axis.symbol)),
+    )
+    inward = {axis.symbol: middle + (1 - _HAIR) * (axis.symbol - middle)}
+    return list(found.xreplace({each: each.xreplace(inward) for each in found.atoms(Relational)}))
+
+
 def draw_across(
     problem: Problem, levels: list[Expr], count: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Points on the levels' zeros, and steps so short that they just cross them."""
     places, steps = [], []
+    count = _PROBES if len(problem.axes) == 1 else count  # On a line, all zeros must be found.
     for level in levels:
         probes = _probes(problem, rng)
         values = evaluate(level, problem.bind(probes))
+        if not values.min() < 0 < values.max():
+            probes = np.concatenate([probes, _close_to(problem, level, _probes(problem))])
+            values = evaluate(level, problem.bind(probes))
         below, above = (
             probes[side][rng.choice(side.sum(), count)] for side in (values < 0, values > 0)
         )
@@ -111,7 +152,7 @@ def draw_across(
     kept = np.flatnonzero(problem.contains(points))
     if len(problem.axes) == 1:
         kept = kept[np.unique(np.round(points[kept] / np.ptp(problem.bounds), 11), True)[1]]
-    else:
+    elif len(kept):
         kept = rng.choice(kept, count, replace=len(kept) < count)
     return points[kept], step[kept], np.ones(len(kept))
 
@@ -122,12 +163,43 @@ def _probes(problem: Problem, rng: np.random.Generator | None = None) -> np.ndar
     return np.concatenate([problem.sample(_PROBES, each, "lattice") for each in draws])
 
 
+def _close_to(problem: Problem, level: Expr, probes: np.ndarray) -> np.ndarray:
+    """Points ever nearer to the level's zero, which find a layer that lies between the probes."""
+    start, is_fixed = probes[nearest(problem, level, probes)], np.zeros(len(problem.axes), bool)
+    boxes = (box for box, _ in closing_in(problem, level, start, is_fixed))
+    points = np.concatenate([probes[:0], *boxes])
+    if (region := problem.region) is None or not len(points):
+        return points
+    # A zero that is the boundary itself has no other side.
+    depths = region.distance(points[:, space_axes(problem)])
+    return points[depths > _HAIR * np.ptp(region.bounds, axis=1).min()]
+
+
 def _jumps(flux: Expr) -> set[sympy.Basic]:
-    return {test for choice in flux.atoms(sympy.Piecewise) for _, test in choice.args}
+    """The tests of each `where`, and of each sign of the axes, such as abs(x)/x."""
+    signs = flux.atoms(sympy.sign)
+    below = [each.base for each in flux.atoms(sympy.Pow) if each.exp.is_negative]
+    for size in flux.atoms(sympy.Abs):
+        (inside,) = size.args
+        if any(sympy.cancel(each.xreplace({size: inside}) / inside).is_number for each in below):
+            signs.add(size)
+    tests = {test for choice in flux.atoms(sympy.Piecewise) for _, test in choice.args}
+    return tests.union(switches(each for each in signs if not partials(each)))
 
 
-def _has_jumping_flux(equation: Equation, normal: dict[str, Expr]) -> bool:
-    return any(name in normal and _jumps(flux) for name, flux in equation.fluxes)
+def _moves(problem: Problem, level: Expr) -> bool:
+    kinds = {axis.kind for axis in problem.axes if axis.symbol in level.free_symbols}
+    return kinds >= {"time", "space"}
+
+
+def _only_diffuses(equation: Equation) -> bool:
+    """Otherwise the jump of its flux at an interface depends on how fast that moves."""
+    in_time = max(each.axes.count("t") for each in partials(equation.residual))
+    return 2 * in_time <= _order(equation.residual) and not _has_jumping_flux(equation, ["t"])
+
+
+def _has_jumping_flux(equation: Equation, names: Container[str]) -> bool:
+    return any(name in names and _jumps(flux) for name, flux in equation.fluxes)
 
 
 def _step(level: Expr, side: int) -> Expr:
@@ -139,7 +211,8 @@ def _balances(problem: Problem, equation: Equation, normal: dict[str, Expr]) -> 
     slopes = {(name, flux): total_derivative(flux, name) for name, flux in equation.fluxes}
     inner = [key for key, slope in slopes.items() if any(slope == flux for _, flux in slopes)]
     yield from (flux for name, flux in inner if name in normal)
-    outer = {key: slope for key, slope in slopes.items() if key not in inner and key[0] != "t"}
+    in_time = "t" in normal
+    outer = {k: slope for k, slope in slopes.items() if k not in inner and (k[0] == "t") == in_time}
     rng = np.random.default_rng(0)
     values = problem.bind(_probes(problem))
     held = set().union(partials(equation.residual), *map(partials, outer.values()))
@@ -153,8 +226,9 @@ def _balances(problem: Problem, equation: Equation, normal: dict[str, Expr]) -> 
         telling = max(sorted(own, key=str), key=lambda each: len(each.axes))
         multiple = derivative(rest, telling) / derivative(slope, telling)
         rest -= multiple * slope
-        shares.append((*key, np.broadcast_to(evaluate(multiple, values), _PROBES)))
-    top = [each for each in partials(equation.residual) if "t" not in each.axes]
+        if multiple != 0:  # The equations of one list have each other's fluxes too.
+            shares.append((*key, np.broadcast_to(evaluate(multiple, values), _PROBES)))
+    top = [each for each in partials(equation.residual) if ("t" in each.axes) == in_time]
     left = [derivative(rest, each) for each in top if len(each.axes) == _order(sympy.Add(*top))]
     size = max(np.nanmax(np.abs(evaluate(derivative(equation.residual, e), values))) for e in top)
     ratios = [multiple / shares[0][2] for *_, multiple in shares]

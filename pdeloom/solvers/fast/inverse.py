@@ -238,7 +238,15 @@ def _with_verdict(problem: Problem, trained: Trained, fit: _Fit, journal: Journa
             if len(lost) > 1
             else f"The readings do not depend on {lost[0]}. Measure where it has an effect."
         )
+    if is_exact := not (problem.readings.sigma or lost) and fit.misfits.numel() <= len(values):
+        journal.notes.append(
+            "With no more readings than constants, the noise cannot be seen. Give sigma in [data]"
+            " to get standard errors."
+        )
     found = zip(values.items(), errors.tolist(), fit.lost, strict=True)
-    unknowns = {n: {"value": v, "std": None if is_lost else e} for (n, v), e, is_lost in found}
+    unknowns = {
+        name: {"value": value, "std": None if is_lost or is_exact else error}
+        for (name, value), error, is_lost in found
+    }
     journal.record_estimate(trained.estimate.error)
     return trained._replace(unknowns=unknowns)

@@ -12,6 +12,7 @@ from pdeloom.geometry import Region
 from pdeloom.problems import Axis, Condition, Equation, Partial, Problem, normal, partial
 from pdeloom.solvers.ansatz.handed import handed
 from pdeloom.solvers.blocks import Block
+from pdeloom.solvers.enrichment.interfaces import has_jumps_along
 from pdeloom.solvers.fast.system import System
 from pdeloom.solvers.formula import Formula
 from pdeloom.solvers.model import Model, lifted
@@ -29,6 +30,8 @@ def find_course(problem: Problem) -> Course | None:
     axis = problem.time or (problem.space[0] if len(problem.space) == 1 else None)
     if axis is None or axis.periodic or problem.unknowns or problem.readings:
         return None
+    if has_jumps_along(problem, axis):
+        return None  # A window that ended on a jump would hand on the slope in place of the flux.
     places: set[float | None] = set()
     for condition in problem.conditions:
         if axis.name in condition.fixed:
