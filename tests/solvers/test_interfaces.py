@@ -88,3 +88,15 @@ def test_windows_do_not_cross_a_jump_in_a_flux(state):
     assert (
         find_course(state(f"diff({K}*u_x, x) = -u", "x", {"x = 0": ["u = 0", "u_x = 1"]})) is None
     )
+
+
+@pytest.mark.parametrize("rows", [0, 3, 41])
+def test_a_narrow_change_of_a_coefficient_is_not_overlooked(state, tmp_path, rows):
+    """Away from the change u = x fits exactly, and it is wrong by a tenth or more."""
+    k = "1 - 0.99999*exp(-((x - 0.3)/1e-5)^2)"
+    if rows:
+        x, k = np.sort([*np.linspace(0, 1, rows), 0.5 + 1e-7]), {"file": str(tmp_path / "k.csv")}
+        table = np.column_stack([x, np.where(x > 0.5, 3, 1)])
+        np.savetxt(k["file"], table, delimiter=",", header="x,k", comments="")
+    problem = state("diff(k*u_x, x) = 0", "x", "u = x", parameters={"k": k})
+    assert not pdeloom.solve(problem, max_steps=5, device="cpu", score=False).report.converged

@@ -8,10 +8,13 @@ import sympy
 from pdeloom.problems import Problem, evaluate
 from pdeloom.problems.calculus import has_kink
 from pdeloom.problems.density import FEW_AXES
+from pdeloom.problems.tables import Tabulated
 
 _POINTS = 256
 _HALVINGS = 30
 _MOST_GUIDES = 32
+_MOST_STEPS, _STEP = 4, 1e-3
+"""Rows of a table that are closer than this share of its span may stand for a step."""
 
 
 def guides(problem: Problem, expressions: Iterable[sympy.Expr]) -> list[sympy.Expr]:
@@ -26,8 +29,19 @@ def guides(problem: Problem, expressions: Iterable[sympy.Expr]) -> list[sympy.Ex
                 node.is_Pow and node.exp.is_negative
             ):
                 found.add(node.args[0])
+            elif isinstance(node, Tabulated):
+                found.update(_steps(node))
     of_axes = (each for each in found if set() < each.free_symbols <= axes)
     return sorted(of_axes, key=str)[:_MOST_GUIDES]
+
+
+def _steps(table: Tabulated) -> Iterator[sympy.Expr]:
+    grid, *coordinates = table.args
+    for coordinate, nodes in zip(coordinates, grid.nodes, strict=True):
+        gaps = np.diff(nodes)
+        for row in np.argsort(gaps)[:_MOST_STEPS]:
+            if gaps[row] < _STEP * gaps.sum():
+                yield coordinate - (nodes[row] + gaps[row] / 2)
 
 
 def nearest(problem: Problem, guide: sympy.Expr, points: np.ndarray) -> int:

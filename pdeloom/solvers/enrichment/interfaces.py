@@ -56,9 +56,8 @@ def across_interfaces(problem: Problem) -> Enrichment:
                 f'In "{equation.text}" a flux jumps at a place that moves. That can be followed'
                 " only in an equation of diffusion, with no jump inside a derivative in time."
             )
-    probes = _probes(problem)
-    probes = np.concatenate([probes, *(_close_to(problem, level, probes) for level in levels)])
-    probes = problem.bind(probes)
+    even = _probes(problem)
+    probes = problem.bind(np.concatenate([even, *(_close_to(problem, f, even) for f in levels)]))
     distinct = {}
     for level in levels:
         values = evaluate(level, probes)

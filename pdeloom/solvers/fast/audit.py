@@ -23,6 +23,8 @@ from pdeloom.solvers.optimizers.linear import Linearisation
 
 _POINTS = 256
 _LEAST_EXCESS = 10
+_RARE = 1000
+"""What only one point in so many sees is not usual, and training may have missed it."""
 _DAMPING = 1e-24
 _MOST_E_FOLDS = 12
 _FREELY = 1e5
@@ -83,7 +85,8 @@ def _missed_spot(
         return None
     everywhere, normals, _ = block.draw(16 * _POINTS, rng)
     normals = np.zeros_like(everywhere) if normals is None else normals
-    usual = np.abs(model.evaluate(block.formula, everywhere, normals)).mean(1)
+    ranked = np.sort(np.abs(model.evaluate(block.formula, everywhere, normals)))[:, ::-1]
+    usual = np.minimum(ranked.mean(1), _RARE * ranked[:, len(everywhere) // _RARE :].mean(1))
     for guide in found:
         index = nearest(problem, guide, everywhere)
         if np.count_nonzero(normal := normals[index]) > 1:
