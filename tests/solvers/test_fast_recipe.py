@@ -150,7 +150,7 @@ def test_a_trivial_solution_of_a_nonlinear_problem_is_pointed_out(state):
 
 
 def test_an_equation_that_stays_undefined_is_pointed_out(state):
-    report = solve(state("-u_xx = log(u - 5)", "x", "u + dn(u) = 7"), max_steps=1).report
+    report = solve(state("-u_xx = log(u - 5) + u", "x", "dn(u) = 7"), max_steps=1).report
     assert not report.converged
     assert "undefined" in " ".join(report.notes)
 

@@ -3,6 +3,7 @@ import pytest
 from scipy.optimize import curve_fit
 
 import pdeloom
+from pdeloom.errors import UnsupportedError
 
 TIMES = np.linspace(0.05, 1, 20)
 
@@ -80,3 +81,8 @@ def test_one_reading_for_one_constant_shows_no_noise(state, tmp_path):
     problem = state("u_t = -k*u", "t", {"initial": "u = 1"}, **keys)
     found = pdeloom.solve(problem, tol=1e-3, max_steps=400, device="cpu", score=False).report
     assert found.unknowns["k"] == {"value": pytest.approx(np.log(2), rel=1e-2), "std": None}
+
+
+def test_an_unknown_that_places_a_jump_is_refused(fitted):
+    with pytest.raises(UnsupportedError, match="where a jump lies"):
+        fitted("u_t = where(t < s, 1, 0)", "u = 0", {"s": 0.5}, np.minimum(TIMES, 0.3))

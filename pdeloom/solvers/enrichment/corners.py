@@ -162,4 +162,4 @@ def _changes_of_data(problem: Problem, curve: Curve) -> Iterator[Corner]:
 
             places, normals = curve.trace(roots(along, 1e-6, 1 - 1e-6))
             for place, normal in zip(places.tolist(), normals.tolist(), strict=True):
-                yield Corner(place, -normal, math.pi, is_mixed=False)
+                yield Corner(place, -normal, math.pi, is_mixed=not _gives_value(problem, curve))

@@ -155,9 +155,8 @@ class _Marcher:
         if status != "converged" or not windows:
             if windows:
                 reached = windows[-1].models[0].problem.axis(self._course.axis.name)
-                self._journal.notes.append(
-                    f"Windows got as far as {reached.name} = {reached.high:g}, and no farther."
-                )
+                end = reached.high if reached.high > self._course.origin else reached.low
+                self._journal.notes.append(f"Windows got only as far as {reached.name} = {end:g}.")
             return self._whole._replace(status=status, models=self._patched(windows))
         lengths = [self._length_of(each.models[0].problem.bounds.tolist()) for each in windows]
         estimate = Estimate.joined([each.estimate for each in windows], lengths)

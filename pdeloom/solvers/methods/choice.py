@@ -5,10 +5,10 @@ Importing this does not import torch.
 
 import numpy as np
 
-from pdeloom.problems import Problem
+from pdeloom.problems import Problem, symbol
 from pdeloom.problems.calculus import has_kink
 from pdeloom.problems.density import FEW_AXES, drivers, product_shapes
-from pdeloom.problems.switches import switches
+from pdeloom.problems.switches import jump_tests, switches
 from pdeloom.solvers.enrichment.waves import SHORT, free_waves
 
 _MOST_UNSHARED_AXES = 32
@@ -18,6 +18,13 @@ def refusal(problem: Problem, recipe: str = "fast") -> str | None:
     """Why no neural method takes this problem under this recipe, if none does."""
     if recipe == "paper" and (problem.unknowns or problem.readings):
         return "The paper recipe does not fit [unknowns] or [data]; choose the fast recipe."
+    unknowns = set(map(symbol, problem.unknowns))
+    for equation in problem.all_equations if unknowns else ():
+        if any(test.free_symbols & unknowns for test in jump_tests(equation.residual)):
+            return (
+                f'In "{equation.text}" an unknown constant decides where a jump lies, and no'
+                " gradient leads there. Smooth the jump, as with tanh."
+            )
     for equation in problem.equations:
         if recipe == "paper" and any(has_kink(flux) for _, flux in equation.fluxes):
             return (
