@@ -218,3 +218,12 @@ def test_the_cpu_and_the_gpu_agree(state, tmp_path):
         (folder := tmp_path / str(number)).mkdir()
         gpu.save(folder)
         np.testing.assert_allclose(load_solution(folder, "cpu").evaluate(points)["u"], values)
+
+
+def test_a_network_does_not_start_across_a_pole(state):
+    """A large dose calls for a large scale, and the pole is at u = −1."""
+    problem = state("u_t = 900*exp(-3*t) - 400*u/(1 + u)", {"t": [0, 0.5]}, {"initial": "u = 0"})
+    for seed in range(3):
+        solution = solve(problem, max_steps=0, seed=seed)
+        assert solution(t=np.linspace(0, 0.5, 200))["u"].min() > -1
+        assert solution.report.estimated_error > 0.1

@@ -55,3 +55,12 @@ def test_an_error_that_grows_out_of_rounding_is_never_called_small(state):
 def test_only_conditions_at_one_place_allow_windows(state, conditions, origin):
     course = find_course(state("u_xx = u", "x", conditions))
     assert (course and course.origin) == origin
+
+
+def test_the_estimate_holds_the_error_that_windows_inherit(state):
+    """Each window alone is solved far better than the whole, whose errors grow like exp(t)."""
+    problem = state("u_t = u - sin(30*t) + 30*cos(30*t)", {"t": [0, 4]}, {"initial": "u = 0"})
+    solution, t = solve(problem, time_limit=1e6), np.linspace(0, 4, 2000)
+    error = np.linalg.norm(solution(t=t)["u"] - np.sin(30 * t)) / np.linalg.norm(np.sin(30 * t))
+    assert solution.later
+    assert 1 / 3 < solution.report.estimated_error / error < 3

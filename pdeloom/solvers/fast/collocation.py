@@ -21,6 +21,7 @@ _RENEWED_SHARE = 0.15
 _CANDIDATES_PER_POINT = 8
 _UNIFORM_FLOOR = 0.5
 _BALANCE_SAMPLE = 128
+_OUTLYING = 100
 _CONDITION_WEIGHT = 0.1
 _ENRICHED_CONDITION_WEIGHT = 1.0
 """Around small features, the equations' residuals are large and do little harm."""
@@ -95,14 +96,15 @@ class Collocation:
         width = sum(p.numel() for p in self.model.network.parameters() if p.requires_grad)
         system = System.of(self.model, sample)
         rows = system.per_equation(lambda slab: root_mean_square(slab[:, :width]))
-        sensitivity = root_mean_square(rows)
+        # A few points near a pole must not silence their whole equation.
+        sensitivity, usual = root_mean_square(rows), _OUTLYING * rows.median(1).values
+        sensitivity = sensitivity.minimum(usual.where(usual > 0, sensitivity))
         return sensitivity.reciprocal().where(sensitivity > 0, 1)
 
     def _draw(self, like: Batch, factor: Tensor, count: int) -> Batch:
         """Points in proportion to the residual plus a floor, weighted to keep the loss unbiased."""
-        if not like.block.dimension:
-            return like
-        if like.block.dimension > FEW_AXES:
+        # A single point is drawn again too, since the data that are handed to it may have changed.
+        if not 0 < like.block.dimension <= FEW_AXES:
             return like.block.batch(self.model, count, self._rng)
         pool = like.block.batch(self.model, _CANDIDATES_PER_POINT * count, self._rng)
         sizes = (pool.evaluate(self.model) * factor[:, None]).norm(dim=0).cpu().numpy()

@@ -96,11 +96,11 @@ def estimate_error(
         lifts, residual_of_lifts = fields.evaluate(model), float(system.residuals().norm())
     # The rest of the residual costs at least as much error as the part that was explained. Where
     # it is most of the residual, the network lacks a whole part of the solution, and it costs as
-    # much as the data do.
+    # much as the data do. So does a residual that has hardly fallen, whatever δ promises.
     seen = _per_field(model, changes) / math.sqrt(explained)
     left = residual / max(residual_of_lifts, residual)
     learned = torch.maximum(_per_field(model, values - lifts), left**0.25 * model.scales.abs() / 10)
-    errors = torch.maximum(seen, learned * (1 - explained) ** 2 * left)
+    errors = torch.maximum(seen, learned * left * max(1 - explained, left) ** 2)
     sizes, variations = _yardsticks(model, errors, values, fields.weights)
     if least_variations is not None:
         variations = variations.maximum(least_variations)

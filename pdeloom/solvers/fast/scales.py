@@ -3,12 +3,15 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+import sympy
 import torch
 from torch import Tensor
 
+from pdeloom.problems import partials
 from pdeloom.solvers.ansatz.signs import signed_fields
 from pdeloom.solvers.blocks import Batch
-from pdeloom.solvers.model import Model
+from pdeloom.solvers.model import Model, lifted
 
 _MOST_ATTEMPTS = 16
 
@@ -35,6 +38,7 @@ def calibrate(model: Model, batches: Sequence[Batch]) -> None:
             found = [float(model.scales.abs().max()) or 1.0] * len(waiting)
         model.scales[waiting] = model.scales.new_tensor(found)
     _keep_signs(model, batches[0])
+    _keep_off_poles(model, batches[0])
 
 
 def _keep_signs(model: Model, inside: Batch) -> None:
@@ -45,6 +49,24 @@ def _keep_signs(model: Model, inside: Batch) -> None:
             lift = fields.evaluate(model)[field]
         share = ((fields.evaluate(model)[field] - lift) / lift).nan_to_num(0, 0, 0).abs().max()
         model.scales[field] /= max(1, 2 * float(share))
+
+
+def _keep_off_poles(model: Model, inside: Batch) -> None:
+    """No denominator, root or logarithm may start near zero, since training cannot cross there."""
+    problem, points = model.problem, inside.points[0].cpu().numpy()
+    nodes = set().union(*(each.residual.atoms(sympy.Pow, sympy.log) for each in problem.equations))
+    arguments = {n.args[0] for n in nodes if not (n.is_Pow and n.exp.is_Integer and n.exp > 0)}
+    for argument in sorted(filter(partials, arguments), key=str):
+        formula = lifted(problem, model.built_in.lifts, [argument])
+        fields = sorted({problem.fields.index(each.field) for each in partials(argument)})
+        with model.silenced():
+            at_rest = model.evaluate(formula, points)
+        if not (np.abs(at_rest) > 1e-3 * np.abs(at_rest).max()).all():
+            continue
+        for _ in range(_MOST_ATTEMPTS):
+            if (model.evaluate(formula, points) / at_rest).real.min() > 0.5:
+                break
+            model.scales[fields] /= 4
 
 
 def _scale(model: Model, batches: Sequence[Batch], at_rest: list[Tensor], field: int) -> float:
