@@ -50,10 +50,10 @@ def test_check_takes_overrides_and_shortens_long_lists(cli):
     assert "x17" not in text
 
 
-def test_check_reports_concerns_and_a_refusal(cli, examples):
+def test_check_reports_concerns_and_a_refusal(cli, examples, refused_problem):
     assert "only in derivatives" in cli("check", examples / "no-solution.toml").stdout
-    found = cli.json("check", examples / "two-layer-wall.toml")
-    assert (found["method"], "jumps" in found["method_refusal"]) == (None, True)
+    found = cli.json("check", refused_problem)
+    assert (found["method"], "jump" in found["method_refusal"]) == (None, True)
 
 
 def test_check_fails_on_a_wrong_closed_form(cli, rod):

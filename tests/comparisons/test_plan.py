@@ -27,8 +27,8 @@ def test_a_method_is_swept_only_over_the_settings_that_it_has(rod):
     ]
     assert [(run.rank, run.experts, run.seed) for run in entrants[2].runs] == [(4, 1, 1), (4, 1, 2)]
 
-    entrants = plan(rod, "pinn", 1, {"recipe": ["fast", "paper"], "width": [8, 16]})
-    assert [entrant.runs[0].width for entrant in entrants] == [None, 8, 16]
+    entrants = plan(rod, "pinn", 1, {"recipe": ["fast", "paper"], "adam_steps": [8, 16]})
+    assert [entrant.runs[0].adam_steps for entrant in entrants] == [None, 8, 16]
     (own,) = plan(rod, OwnMethod("mine", module=max), 1, {"recipe": "paper", "width": [8, 16]})
     assert own.runs[0].width is None
 

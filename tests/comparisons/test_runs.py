@@ -28,10 +28,10 @@ def has_ended(process):
     return True
 
 
-def test_after_a_kill_only_the_missing_runs_are_made(rod, examples, tmp_path):
+def test_after_a_kill_only_the_missing_runs_are_made(rod, refused_problem, tmp_path):
     (tmp_path / "rod.toml").write_text(rod.text)
     out = tmp_path / "out"
-    arguments = ["compare", str(tmp_path / "rod.toml"), str(examples / "find-diffusivity.toml")]
+    arguments = ["compare", str(tmp_path / "rod.toml"), str(refused_problem)]
     arguments += ["--methods", "pinn,3d", "--seeds", "1,2", "--experts", "2", "--max-steps", "6"]
     arguments += ["--device", "cpu", "--out", str(out), "--json"]
     command = [sys.executable, "-m", "pdeloom", *arguments]
@@ -57,7 +57,7 @@ def test_after_a_kill_only_the_missing_runs_are_made(rod, examples, tmp_path):
 
     pinn, mixture, *refused = resumed["rows"]
     assert [row["status"] for row in refused] == ["refused"] * 2
-    assert "[unknowns]" in refused[0]["reason"]
+    assert "unknown constant" in refused[0]["reason"]
     assert pinn["vi"] is None
     assert 0 < mixture["vi"] <= 1
     run = pinn["runs"][1]
@@ -127,7 +127,13 @@ def test_two_workers_share_out_jobs_that_carry_all_they_need(rod, tmp_path):
     jobs = [
         Job(rod, later, None, read_start(later), is_drawn=False),
         Job(rod, brief, None, b"", is_drawn=False, code="another"),
-        Job(rod, Settings(OwnMethod("mine", optimizer=list)), None, b"", is_drawn=False),
+        Job(
+            rod,
+            Settings(OwnMethod("mine", optimizer=list), recipe="fast"),
+            None,
+            b"",
+            is_drawn=False,
+        ),
     ]
     shutil.rmtree(tmp_path / "earlier")
     with closing(Worker()) as first, closing(Worker()) as second:
