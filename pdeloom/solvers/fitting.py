@@ -22,6 +22,7 @@ from pdeloom.solvers.methods.own import OwnMethod
 from pdeloom.solvers.methods.three_d import ThreeD
 from pdeloom.solvers.methods.transfer import Transfer
 from pdeloom.solvers.model import Model
+from pdeloom.solvers.networks.mixture import Mixture
 from pdeloom.solvers.networks.plain import Plain
 from pdeloom.solvers.paper.conditions import paper_built_in
 from pdeloom.solvers.paper.plan import Plan, plan_for
@@ -123,11 +124,13 @@ class _Run:
     def _solution(self, answer: Answer, status: str = "running", found: Mapping = {}) -> Solution:
         problem, settings, journal = self._problem, self._settings, self._journal
         model, *later = answer.models
-        # A plain network may take over from another, and always makes the first fit of constants.
-        is_pinn = isinstance(model.network, Plain) and (self._is_free or problem.unknowns)
+        # One network may take over from another, and a plain one makes the first fit of constants.
+        name = str(self._chosen)
+        if self._is_free or problem.unknowns:
+            name = {Plain: "pinn", Mixture: "3d"}.get(type(model.network), name)
         report = Report(
             status,
-            "pinn" if is_pinn else str(self._chosen),
+            name,
             answer.error,
             seconds=journal.seconds,
             steps=len(journal.history),

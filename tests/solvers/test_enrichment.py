@@ -154,3 +154,9 @@ def test_an_offset_leaves_the_absolute_error(state):
         solution, x = pdeloom.solve(problem, device="cpu", score=False), np.linspace(0, 1, 50)
         errors.append(np.abs(solution(x=x)["u"] - offset - np.exp(x)).max())
     assert max(errors) < 2e-5
+
+
+def test_a_ball_in_many_dimensions_is_read_through_its_radius(true_error):
+    solution = pdeloom.solve(pdeloom.load_problem("heat-10d", d=6), max_steps=30, score=False)
+    assert (solution.report.status, solution.report.method) == ("converged", "pinn")
+    assert true_error(solution) < 1e-5

@@ -15,6 +15,8 @@ from pdeloom.solvers.fast.windows import find_course
 from pdeloom.solvers.journal import Journal
 from pdeloom.solvers.methods.base import Method, Start
 from pdeloom.solvers.methods.pinn import Pinn
+from pdeloom.solvers.methods.three_d import ThreeD
+from pdeloom.solvers.settings import Settings
 
 _TOO_LONG = 3e-3
 """If the first networks stay above this error, an initial value problem is cut into windows."""
@@ -25,18 +27,12 @@ def train_fast(method: Method, journal: Journal, is_free: bool) -> Trained:
     problem, settings = method.problem, journal.settings
     if problem.unknowns or problem.readings:
         trained = fit_unknowns(method, journal)
-    elif (
-        not is_free
-        or settings.width
-        or settings.depth
-        or settings.points
-        or len(problem.axes) > FEW_AXES
-    ):
+    elif not is_free or settings.width or settings.depth or settings.points:
         trained = Training(method.entries(settings), journal).run()
     else:
-        course = find_course(problem)
+        course = find_course(problem) if len(problem.axes) <= FEW_AXES else None
         aim = Aim(settings.tol, _TOO_LONG if course else math.inf)
-        trained = Training(_ending_in_pinn(method, journal), journal, aim).run()
+        trained = Training(_with_fallback(method, settings), journal, aim).run()
         if course and trained.status == "converged" and not any(findings(problem)):
             # What the estimate of one network cannot see, those of short windows can.
             if not _doubt(trained, journal):
@@ -53,15 +49,17 @@ def train_fast(method: Method, journal: Journal, is_free: bool) -> Trained:
     return _noted(trained, journal)
 
 
-def _ending_in_pinn(method: Method, journal: Journal) -> list[tuple[Method, Start]]:
-    """Where a few products do not do, a plain network does better than a mixture."""
-    if isinstance(method, Pinn):
-        return method.entries(journal.settings)
-    later = [
-        (pinn, start._replace(tried_above=max(start.tried_above, 1e-5)))
-        for pinn, start in Pinn(method.problem).entries(journal.settings)
-    ]
-    return [*method.entries(replace(journal.settings, experts=1)), *later]
+def _with_fallback(method: Method, settings: Settings) -> list[tuple[Method, Start]]:
+    """In few axes, a plain network does more than a few products can. In many, it does less."""
+    problem, has_few_axes = method.problem, len(method.problem.axes) <= FEW_AXES
+    if isinstance(method, Pinn) == has_few_axes:
+        return method.entries(settings)
+    if has_few_axes:
+        first, other = method.entries(replace(settings, experts=1)), Pinn(problem).entries(settings)
+    else:
+        first, other = method.entries(settings)[:1], ThreeD(problem).entries(settings)
+    later = [(m, start._replace(tried_above=max(start.tried_above, 1e-5))) for m, start in other]
+    return [*first, *later]
 
 
 def _doubt(trained: Trained, journal: Journal) -> str | None:

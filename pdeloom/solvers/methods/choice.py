@@ -36,11 +36,11 @@ def refusal(problem: Problem, recipe: str = "fast") -> str | None:
 
 def choose_method(problem: Problem) -> str:
     """3D where solutions tend to be short sums of products, and a plain network elsewhere."""
-    if len(problem.axes) > FEW_AXES:
+    is_box = problem.region is None or problem.region.is_box
+    if len(problem.axes) > FEW_AXES and (is_box or len(problem.axes) > _MOST_UNSHARED_AXES):
         return "3d-unshared" if _has_unlike_axes(problem) else "3d"
     if problem.unknowns or problem.readings or free_waves(problem).max() >= SHORT:
         return "pinn"
-    is_box = problem.region is None or problem.region.is_box
     is_smooth = not switches(each.residual for each in problem.equations)
     return "3d" if is_box and is_smooth and problem.is_linear and len(problem.axes) > 1 else "pinn"
 
