@@ -157,7 +157,10 @@ class _Marcher:
                 reached = windows[-1].models[0].problem.axis(self._course.axis.name)
                 end = reached.high if reached.high > self._course.origin else reached.low
                 self._journal.notes.append(f"Windows got only as far as {reached.name} = {end:g}.")
-            return self._whole._replace(status=status, models=self._patched(windows))
+            estimate = self._whole.estimate
+            estimate = estimate._replace(worst_place=None) if windows else estimate
+            models = self._patched(windows)
+            return self._whole._replace(status=status, models=models, estimate=estimate)
         lengths = [self._length_of(each.models[0].problem.bounds.tolist()) for each in windows]
         estimate = Estimate.joined([each.estimate for each in windows], lengths)
         models = [each.models[0] for each in windows]
