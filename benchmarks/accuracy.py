@@ -3,7 +3,7 @@
     python benchmarks/accuracy.py [catalog] [variants] [domains] [--only NAME ...]
 
 Each run is `pdeloom solve --method 3d --time-limit 120 --tol TARGET`, in a process of its own;
-the problems under `domains` run with the default method and tolerance, for 60 s.
+the problems under `domains` run with the default method, unless they name one, for 600 s.
 Runs replace their entries in results/accuracy.json, and the tables are printed from that file.
 """
 
@@ -16,12 +16,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from runs import HERE, markdown, read_results, solve_apart, write_results
+from runs import EXAMPLES, HERE, markdown, read_results, solve_apart, write_results
 
 import pdeloom
 
 RESULTS = HERE / "results" / "accuracy.json"
 SEEDS = {"catalog": (1234, 42, 4), "variants": (1234,), "domains": (1234,)}
+LONG = ("--time-limit", "600")
 
 
 class Case(NamedTuple):
@@ -78,8 +79,9 @@ CASES = {
         "poisson-10d on [-1, 2]": edited("poisson-10d", 1e-8, ("[0, 1]", "[-1, 2]")),
     },
     "domains": {
-        name: Case(name, 1e-5, options=("--time-limit", "60"))
-        for name in ("poisson-lshape", "battery", "airfoil", "heat-10d", "schrodinger")
+        "poisson-lshape": Case("poisson-lshape", 1e-5, "2.6e-2", options=("--method", "3d", *LONG)),
+        "four-holes": Case(str(EXAMPLES / "four-holes.toml"), 1e-5, "1.2e-2", options=LONG),
+        "schrodinger": Case("schrodinger", 1e-5, "2.1e-5", options=LONG),
     },
 }
 

@@ -28,6 +28,7 @@ def draw(statement, picture, folder):
     plot_run(solution, folder)
     with Image.open(folder / "solution.png") as image:
         image.thumbnail((WIDEST, WIDEST))
+        picture.parent.mkdir(exist_ok=True)
         image.convert("RGB").quantize(COLOURS).save(picture, optimize=True)
 
 

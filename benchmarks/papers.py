@@ -1,6 +1,6 @@
 """The two papers' tables with our values beside theirs, as docs/papers.md shows them.
 
-    python benchmarks/papers.py [TABLE ...] [--rows ROW ...] [--scheduler ADDRESS]
+    python benchmarks/papers.py [TABLE ...] [--rows ROW ...] [--scheduler ADDRESS] [--data DIR]
 
 Each TABLE is a key of TABLES below. Its rows replace those in results/papers/, and the page's
 tables are then written from those files. With no TABLE, nothing is run.
@@ -26,7 +26,7 @@ TABLES = {
     **{f"3d-table{number}": ABLATION for number in range(3, 8)},
     "3d-lshape": ABLATION,
     "hc-methods": EQUAL,
-    **{f"hc-table{number}": EQUAL for number in range(1, 7)},
+    **{f"hc-table{number}": EQUAL for number in (1, 3, 5)},
 }
 
 
@@ -79,7 +79,7 @@ def main():
     RESULTS.mkdir(exist_ok=True)
     for key in arguments.tables:
         choices = {"rows": arguments.rows, "scheduler": arguments.scheduler, **TABLES[key]}
-        if arguments.data and key in ("hc-methods", "hc-table3", "hc-table4"):
+        if arguments.data and key in ("hc-methods", "hc-table3"):
             choices["overrides"] = {"profile": str(arguments.data / "w1015.dat")}
             choices["against"] = arguments.data / "case2_airfoil.txt"
         name = key.removesuffix("-paper")
