@@ -37,6 +37,7 @@ def solve(path, time_limit):
         if path.stem in SCORED_BY_CSV and "method" in report:
             report["relative_l2"] = pdeloom.score(out, path.with_suffix(".csv")).relative_l2
     run = {key: report.get(key) for key in KEPT}
+    run["notes"] = [note for note in run["notes"] if folder not in note]
     return run | {"tol": Settings.tol, "time_limit": time_limit, "threads": torch.get_num_threads()}
 
 
