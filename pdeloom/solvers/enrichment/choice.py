@@ -12,7 +12,7 @@ from pdeloom.solvers.enrichment.interfaces import across_interfaces
 from pdeloom.solvers.enrichment.layers import thin_layers
 from pdeloom.solvers.enrichment.parts import Enrichment
 from pdeloom.solvers.enrichment.start import start_layers
-from pdeloom.solvers.enrichment.waves import SHORT, free_waves
+from pdeloom.solvers.enrichment.waves import has_short_free_waves
 
 
 def enrich(problem: Problem, *, is_thorough: bool = False) -> Enrichment:
@@ -26,7 +26,7 @@ def enrich(problem: Problem, *, is_thorough: bool = False) -> Enrichment:
         return replace(found, foci=())
     if any(condition.kind == "initial" for condition in problem.conditions):
         found += start_layers(problem, everywhere=is_thorough) + seam_ripples(problem)
-    if free_waves(problem).max() >= SHORT:
+    if has_short_free_waves(problem):
         found += Enrichment(frees_faces=True)  # A wave times a multiplier is no longer free.
     if problem.is_linear or is_thorough:
         found += thin_layers(problem, field_levels(problem))

@@ -31,6 +31,10 @@ def free_waves(problem: Problem) -> np.ndarray:
     return found
 
 
+def has_short_free_waves(problem: Problem) -> bool:
+    return bool(free_waves(problem).max() >= SHORT)
+
+
 def driven_waves(problem: Problem) -> np.ndarray:
     """The same for the sources and initial values, from their changes of sign, shaped (axis,)."""
     found = np.zeros(len(problem.axes))

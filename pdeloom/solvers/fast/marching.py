@@ -15,8 +15,8 @@ from pdeloom.solvers.methods.pinn import Pinn
 from pdeloom.solvers.model import Model
 
 _FIRST_SHARE, _LEAST_SHARE = 1 / 4, 1 / 4096
-_HOPELESS = 3e-3
-"""A window whose first networks stay above this error is too long."""
+TOO_LONG = 3e-3
+"""A span or a window whose first networks stay above this error is too long."""
 
 _ROUGH = 0.03
 """A window that ends above this error is no start for the next."""
@@ -132,11 +132,11 @@ class _Marcher:
         # A rough answer everywhere is worth more than a fine one part of the way.
         allowed = (journal.settings.time_limit - journal.seconds) * share * self._span / self._left
         allowed = max(allowed, (journal.settings.time_limit - journal.seconds) / _MOST_HURRIED)
-        aim = Aim(tol, _HOPELESS, floor, journal.seconds + 0.9 * allowed, is_part=True)
+        aim = Aim(tol, TOO_LONG, floor, journal.seconds + 0.9 * allowed, is_part=True)
         starts = pinn.window_starts()
         if first := self._first:
             starts.sort(key=lambda each: each.architecture != first.architecture)
-        entries = [(pinn, s._replace(tried_above=_HOPELESS * n)) for n, s in enumerate(starts)]
+        entries = [(pinn, s._replace(tried_above=TOO_LONG * n)) for n, s in enumerate(starts)]
         trained = Training(entries, journal, aim, name=name).run()
         self._first = trained.start if trained.status != GIVEN_UP else self._first
         if trained.status == "converged":

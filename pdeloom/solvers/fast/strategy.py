@@ -9,7 +9,7 @@ from pdeloom.solvers.blocks import place_of
 from pdeloom.solvers.fast.audit import find_doubt
 from pdeloom.solvers.fast.estimate import Estimate
 from pdeloom.solvers.fast.inverse import fit_unknowns
-from pdeloom.solvers.fast.marching import march
+from pdeloom.solvers.fast.marching import TOO_LONG, march
 from pdeloom.solvers.fast.training import GIVEN_UP, Aim, Trained, Training
 from pdeloom.solvers.fast.windows import find_course
 from pdeloom.solvers.journal import Journal
@@ -17,9 +17,6 @@ from pdeloom.solvers.methods.base import Method, Start
 from pdeloom.solvers.methods.pinn import Pinn
 from pdeloom.solvers.methods.three_d import ThreeD
 from pdeloom.solvers.settings import Settings
-
-_TOO_LONG = 3e-3
-"""If the first networks stay above this error, an initial value problem is cut into windows."""
 
 
 def train_fast(method: Method, journal: Journal, is_free: bool) -> Trained:
@@ -31,7 +28,7 @@ def train_fast(method: Method, journal: Journal, is_free: bool) -> Trained:
         trained = Training(method.entries(settings), journal).run()
     else:
         course = find_course(problem) if len(problem.axes) <= FEW_AXES else None
-        aim = Aim(settings.tol, _TOO_LONG if course else math.inf)
+        aim = Aim(settings.tol, TOO_LONG if course else math.inf)
         trained = Training(_with_fallback(method, settings), journal, aim).run()
         if course and trained.status == "converged" and not any(findings(problem)):
             # What the estimate of one network cannot see, those of short windows can.

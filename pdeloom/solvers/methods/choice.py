@@ -9,7 +9,7 @@ from pdeloom.problems import Problem, symbol
 from pdeloom.problems.calculus import has_kink
 from pdeloom.problems.density import FEW_AXES, drivers, product_shapes
 from pdeloom.problems.switches import jump_tests, switches
-from pdeloom.solvers.enrichment.waves import SHORT, free_waves
+from pdeloom.solvers.enrichment.waves import has_short_free_waves
 
 _MOST_UNSHARED_AXES = 32
 
@@ -39,7 +39,7 @@ def choose_method(problem: Problem) -> str:
     is_box = problem.region is None or problem.region.is_box
     if len(problem.axes) > FEW_AXES and (is_box or len(problem.axes) > _MOST_UNSHARED_AXES):
         return "3d-unshared" if _has_unlike_axes(problem) else "3d"
-    if problem.unknowns or problem.readings or free_waves(problem).max() >= SHORT:
+    if problem.unknowns or problem.readings or has_short_free_waves(problem):
         return "pinn"
     is_smooth = not switches(each.residual for each in problem.equations)
     return "3d" if is_box and is_smooth and problem.is_linear and len(problem.axes) > 1 else "pinn"
