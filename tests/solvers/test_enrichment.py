@@ -160,3 +160,9 @@ def test_a_ball_in_many_dimensions_is_read_through_its_radius(true_error):
     solution = pdeloom.solve(pdeloom.load_problem("heat-10d", d=6), max_steps=30, score=False)
     assert (solution.report.status, solution.report.method) == ("converged", "pinn")
     assert true_error(solution) < 1e-5
+
+
+def test_a_complex_ode_takes_a_parameter_axis(state, true_error):
+    keys = {"parameters": {"w": {"range": [1, 2]}}, "exact": {"u": "exp(1j*w*t)"}}
+    problem = state("u_t = 1j*w*u", "t", {"initial": "u = 1"}, **keys)
+    assert true_error(pdeloom.solve(problem, tol=1e-3, max_steps=60, score=False)) < 2e-3

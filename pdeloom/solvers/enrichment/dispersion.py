@@ -23,7 +23,7 @@ _MODES = 320
 
 
 def seam_ripples(problem: Problem) -> Enrichment:
-    if not (problem.time and len(problem.axes) == 2 and problem.is_complex):
+    if not (problem.time and problem.space and len(problem.axes) == 2 and problem.is_complex):
         return Enrichment()
     starts, (axis,) = initial_values(problem), problem.space
     for field, rate in rates(problem):
